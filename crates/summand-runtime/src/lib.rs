@@ -1,0 +1,1 @@
+//! Particles, grids and kernel launches for summand.

@@ -1,0 +1,1 @@
+//! Bases and grid layouts for summand.

@@ -1,0 +1,1 @@
+//! Tests of summand through its public interface.
