@@ -3,9 +3,22 @@
 //! Code that is generic over [`Real`] computes when it is given `f32` or `f64`, and records
 //! itself when it is given traced values.
 
+mod derived;
+mod dual;
+mod elementwise;
+mod enums;
 mod host;
+mod lift;
 mod number;
+pub mod ops;
+pub mod prelude;
+mod tensor;
 mod value;
 
+pub use dual::{Dual, Over};
+pub use elementwise::*;
+pub use enums::{Enum, Variants};
+pub use lift::Lift;
 pub use number::{Bool, Erased, Exponents, Fault, HostReal, Int, Number, Origin, Real};
+pub use tensor::*;
 pub use value::{Leaf, Value};

@@ -4,7 +4,7 @@ use std::any::Any;
 use std::fmt::Debug;
 use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Neg, Not, Rem, Sub};
 
-use crate::Value;
+use crate::{Value, derived};
 
 /// How a host number enters a kernel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -235,6 +235,83 @@ pub trait Real: Number + Neg<Output = Self> {
     /// Whether this is neither infinite nor NaN.
     fn is_finite(self) -> Self::Bool {
         self.magnitude().less(Self::literal(f64::INFINITY))
+    }
+
+    /// Whether this is NaN.
+    fn is_nan(self) -> Self::Bool {
+        !self.equal(self)
+    }
+
+    /// `1 / self`.
+    fn recip(self) -> Self {
+        Self::whole(1) / self
+    }
+
+    /// One with the sign of `self`, even of a zero. NaN stays NaN.
+    fn signum(self) -> Self {
+        self.equal(self).select(Self::whole(1).copysign(self), self)
+    }
+
+    /// Rounds to the nearest whole number, and a tie away from zero.
+    fn round(self) -> Self {
+        derived::round(self)
+    }
+
+    /// `self - self.trunc()`.
+    fn fract(self) -> Self {
+        self - self.trunc()
+    }
+
+    /// `self` to a whole power, by repeated squaring.
+    fn powi(self, exponent: Self::Int) -> Self {
+        derived::powi(self, exponent)
+    }
+
+    /// The cube root.
+    fn cbrt(self) -> Self {
+        derived::cbrt(self)
+    }
+
+    /// The logarithm to base 2.
+    fn log2(self) -> Self {
+        self.ln() * Self::literal(std::f64::consts::LOG2_E)
+    }
+
+    /// The logarithm to base 10.
+    fn log10(self) -> Self {
+        self.ln() * Self::literal(std::f64::consts::LOG10_E)
+    }
+
+    /// The tangent.
+    fn tan(self) -> Self {
+        self.sin() / self.cos()
+    }
+
+    /// The inverse sine.
+    fn asin(self) -> Self {
+        self.atan2(derived::other_leg(self))
+    }
+
+    /// The inverse cosine.
+    fn acos(self) -> Self {
+        derived::other_leg(self).atan2(self)
+    }
+
+    /// The inverse tangent.
+    fn atan(self) -> Self {
+        self.atan2(Self::whole(1))
+    }
+
+    /// The hyperbolic sine.
+    fn sinh(self) -> Self {
+        // A difference of exponentials would cancel near zero.
+        self.tanh() * self.cosh()
+    }
+
+    /// The hyperbolic cosine.
+    fn cosh(self) -> Self {
+        let (half, growing) = (Self::literal(0.5), self.abs().exp());
+        half * growing + half / growing
     }
 }
 
