@@ -1,0 +1,77 @@
+//! Interval analysis that picks the piece of a piecewise basis while it is traced.
+//!
+//! Intervals are open. A basis is continuous, so its value on a knot does not depend on the piece,
+//! and its slope there becomes that of the cell which the particle is in.
+
+use crate::builder::Folded;
+use crate::{Binary, Bits, Inst, Kernel, Op, Type, Unary, Value};
+
+type Interval = (f64, f64);
+
+/// The intervals of the values from `first` on.
+pub(crate) struct Ranges {
+    first: Value,
+    intervals: Vec<Option<Interval>>,
+}
+
+impl Ranges {
+    /// Starts from a value that lies between 0 and 1.
+    pub(crate) fn of_fraction(fraction: Value) -> Self {
+        let mut intervals = Vec::with_capacity(128);
+        intervals.push(Some((0.0, 1.0)));
+        Self { first: fraction, intervals }
+    }
+
+    fn of(&self, kernel: &Kernel, value: Value) -> Option<Interval> {
+        match kernel.constant(value) {
+            Some(bits) => Some(bits.to_f64(kernel[value].ty)).map(|number| (number, number)),
+            None => *self.intervals.get(value.index().checked_sub(self.first.index())?)?,
+        }
+    }
+
+    /// Decides a comparison, `abs`, `min` or `max` where the intervals allow.
+    pub(crate) fn decide(&self, kernel: &Kernel, inst: Inst) -> Option<Folded> {
+        let [a, b, _] = inst.args;
+        let below = || {
+            let (a, b) = (self.of(kernel, a)?, self.of(kernel, b)?);
+            (a.1 <= b.0 || b.1 <= a.0).then_some(a.1 <= b.0)
+        };
+        Some(match inst.op {
+            Op::Binary(Binary::Less | Binary::LessOrEqual) => {
+                Folded::New(Inst::constant(Type::Bool, Bits::from(below()?)))
+            }
+            Op::Binary(Binary::Min) => Folded::Existing(if below()? { a } else { b }),
+            Op::Binary(Binary::Max) => Folded::Existing(if below()? { b } else { a }),
+            Op::Unary(Unary::Abs) => match self.of(kernel, a)? {
+                (0.0.., _) => Folded::Existing(a),
+                (_, ..=0.0) => Folded::New(Inst { op: Op::Unary(Unary::Neg), ..inst }),
+                _ => return None,
+            },
+            _ => return None,
+        })
+    }
+
+    /// Notes the interval of a new value.
+    pub(crate) fn extend(&mut self, kernel: &Kernel, value: Value) {
+        let interval = self.derive(kernel, kernel[value]);
+        self.intervals.resize(value.index() - self.first.index(), None);
+        self.intervals.push(interval);
+    }
+
+    fn derive(&self, kernel: &Kernel, inst: Inst) -> Option<Interval> {
+        let a = self.of(kernel, inst.args[0])?;
+        if inst.op == Op::Unary(Unary::Neg) {
+            return Some((-a.1, -a.0));
+        }
+        let b = self.of(kernel, inst.args[1])?;
+        match inst.op {
+            Op::Binary(Binary::Add) => Some((a.0 + b.0, a.1 + b.1)),
+            Op::Binary(Binary::Sub) => Some((a.0 - b.1, a.1 - b.0)),
+            Op::Binary(Binary::Mul) => {
+                let corners = [a.0 * b.0, a.0 * b.1, a.1 * b.0, a.1 * b.1];
+                Some((corners.into_iter().reduce(f64::min)?, corners.into_iter().reduce(f64::max)?))
+            }
+            _ => None,
+        }
+    }
+}
