@@ -2,7 +2,8 @@
 
 use std::ops::{Add, Div, Mul, Neg, Rem, Sub};
 
-use crate::{Bool, Erased, Leaf, Number, Origin, Real, Value};
+use crate::decompose::{Eigen, Polar, Svd, derivative};
+use crate::{Bool, Erased, Leaf, Matrix, Number, Origin, Real, Value};
 
 /// A real with its derivative along one direction. Nest two for second derivatives.
 ///
@@ -63,7 +64,7 @@ impl<S: Real> Dual<S> {
 }
 
 /// `slope * rate`, except that what does not change adds nothing even where its slope is singular.
-fn singular_product<S: Real>(slope: S, rate: S) -> S {
+pub(crate) fn singular_product<S: Real>(slope: S, rate: S) -> S {
     let zero = S::whole(0);
     (rate.equal(zero) & !slope.is_finite()).select(zero, slope * rate)
 }
@@ -260,5 +261,17 @@ impl<S: Real> Real for Dual<S> {
 
     fn sinh(self) -> Self {
         self.chain(self.value.sinh(), self.value.cosh())
+    }
+
+    fn svd_of<const D: usize>(f: Matrix<Self, D>) -> Svd<Self, D> {
+        derivative::svd(f)
+    }
+
+    fn polar_of<const D: usize>(f: Matrix<Self, D>) -> Polar<Self, D> {
+        derivative::polar(f)
+    }
+
+    fn sym_eigen_of<const D: usize>(a: Matrix<Self, D>) -> Eigen<Self, D> {
+        derivative::sym_eigen(a)
     }
 }

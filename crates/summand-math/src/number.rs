@@ -4,7 +4,8 @@ use std::any::Any;
 use std::fmt::Debug;
 use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Neg, Not, Rem, Sub};
 
-use crate::{Value, derived};
+use crate::decompose::{self, Eigen, Polar, Svd};
+use crate::{Matrix, Value, derived};
 
 /// How a host number enters a kernel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -312,6 +313,24 @@ pub trait Real: Number + Neg<Output = Self> {
     fn cosh(self) -> Self {
         let (half, growing) = (Self::literal(0.5), self.abs().exp());
         half * growing + half / growing
+    }
+
+    /// What [`svd`](crate::svd) calls, so that dual numbers can supply their own derivative.
+    #[doc(hidden)]
+    fn svd_of<const D: usize>(f: Matrix<Self, D>) -> Svd<Self, D> {
+        decompose::builtin_svd(f)
+    }
+
+    /// Likewise for [`polar`](crate::polar).
+    #[doc(hidden)]
+    fn polar_of<const D: usize>(f: Matrix<Self, D>) -> Polar<Self, D> {
+        decompose::builtin_polar(f)
+    }
+
+    /// Likewise for [`sym_eigen`](crate::sym_eigen).
+    #[doc(hidden)]
+    fn sym_eigen_of<const D: usize>(a: Matrix<Self, D>) -> Eigen<Self, D> {
+        decompose::builtin_sym_eigen(a)
     }
 }
 

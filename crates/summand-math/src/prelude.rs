@@ -7,3 +7,4 @@ pub use crate::{acos, asin, atan, atan2, cos, cosh, sin, sinh, tan, tanh};
 pub use crate::{cbrt, exp, ln, log10, pow, powi, sqrt};
 pub use crate::{cross, cross2, ddot, dot, hadamard, norm, norm_squared, normalize, outer, perp};
 pub use crate::{det, dev, diag, diagonal, inv, skew, sym, tr, transpose};
+pub use crate::{polar, svd, sym_eigen};

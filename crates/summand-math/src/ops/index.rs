@@ -23,7 +23,7 @@ pub trait WithIndex<K>: Index<K> {
 }
 
 /// `container[key]`. A key out of range is a [`Fault::Index`].
-pub fn index<C: Index<K>, K>(container: C, key: K) -> C::Item {
+pub fn index<C: Index<K, Item = Item>, K, Item>(container: C, key: K) -> Item {
     container.item(key)
 }
 

@@ -3,20 +3,23 @@
 use super::{Op, Operand, kind};
 use crate::{Bool, Enum, Int, Number, Origin, Real, Value, Variants};
 
-operator! {
-    /// `left < right`.
-    Less, lt,
-    message = "cannot tell which of a `{L}` and a `{R}` is greater",
-    label = "only two numbers of the same kind have an order",
-    note = "compare a component or a `norm`, and convert between integers and reals with `as`"
+macro_rules! orderings {
+    ($($name:ident $function:ident($a:ident, $b:ident) $body:block $doc:literal;)*) => {$(
+        operator! {
+            #[doc = $doc]
+            $name, $function,
+            message = "cannot tell which of a `{L}` and a `{R}` is greater",
+            label = "only two numbers of the same kind have an order",
+            note = "compare a component or a `norm`; convert between integers and reals with `as`"
+        }
+        rule!([N: Number] $name::$function($a: N, $b: N) -> N::Bool $body);
+    )*};
 }
-
-operator! {
-    /// `left <= right`.
-    LessOrEqual, le,
-    message = "cannot tell which of a `{L}` and a `{R}` is greater",
-    label = "only two numbers of the same kind have an order",
-    note = "compare a component or a `norm`, and convert between integers and reals with `as`"
+orderings! {
+    Less lt(a, b) { a.less(b) } "`left < right`.";
+    LessOrEqual le(a, b) { a.less_or_equal(b) } "`left <= right`.";
+    Greater gt(a, b) { b.less(a) } "`left > right`.";
+    GreaterOrEqual ge(a, b) { b.less_or_equal(a) } "`left >= right`.";
 }
 
 operator! {
@@ -26,32 +29,13 @@ operator! {
     label = "both sides must have the same type"
 }
 
-/// `left > right`.
-pub fn gt<L, R>(left: L, right: R) -> <Op as Less<R, L>>::Output
-where
-    Op: Less<R, L>,
-{
-    lt(right, left)
-}
-
-/// `left >= right`.
-pub fn ge<L, R>(left: L, right: R) -> <Op as LessOrEqual<R, L>>::Output
-where
-    Op: LessOrEqual<R, L>,
-{
-    le(right, left)
-}
-
 /// `left != right`.
-pub fn ne<L, R, Kind>(left: L, right: R) -> <Op as Equal<L, R, Kind>>::Output
+pub fn ne<L, R, Output: Bool, Kind>(left: L, right: R) -> Output
 where
-    Op: Equal<L, R, Kind, Output: Bool>,
+    Op: Equal<L, R, Kind, Output = Output>,
 {
     !eq(left, right)
 }
-
-rule!([N: Number] Less::lt(a: N, b: N) -> N::Bool { a.less(b) });
-rule!([N: Number] LessOrEqual::le(a: N, b: N) -> N::Bool { a.less_or_equal(b) });
 
 rule!([B: Bool] Equal<kind::Bools>::eq(a: B, b: B) -> B { !(a ^ b) });
 rule!([N: Number, T: Operand<Scalar = N>] Equal<kind::Numbers>::eq(a: T, b: T) -> N::Bool {

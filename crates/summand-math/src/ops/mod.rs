@@ -5,7 +5,6 @@
 
 /// Declares an operator's trait and its function.
 macro_rules! operator {
-    (@never $kind:ident) => { super::kind::Never };
     ($(#[doc = $doc:literal])+ $name:ident $(<$kind:ident>)?, $function:ident, $($error:tt)+) => {
         #[doc = concat!("The pairs that [`", stringify!($function), "`] takes.")]
         #[diagnostic::on_unimplemented($($error)+)]
@@ -18,28 +17,31 @@ macro_rules! operator {
         }
 
         $(#[doc = $doc])+
-        pub fn $function<L, R $(, $kind)?>(
-            left: L,
-            right: R,
-        ) -> <Op as $name<L, R $(, $kind)?>>::Output
+        pub fn $function<L, R, Output $(, $kind)?>(left: L, right: R) -> Output
         where
-            Op: $name<L, R $(, $kind)?>,
+            // A projection in the return type would make rustc report each mistake twice.
+            Op: $name<L, R $(, $kind)?, Output = Output>,
         {
             <Op as $name<L, R $(, $kind)?>>::$function(left, right)
         }
 
-        // With one candidate, rustc would infer `R` from `L` and report a bare type mismatch
-        // in place of our wording.
+        // Left with one candidate, rustc would infer `R` from `L` and report a bare mismatch of
+        // types in place of our wording. So there are always two that no program can use.
+        operator!(@decoy 0 $name $function $($kind)?);
+        operator!(@decoy 1 $name $function $($kind)?);
+    };
+    (@decoy $number:literal $name:ident $function:ident $($kind:ident)?) => {
         #[doc(hidden)]
         #[diagnostic::do_not_recommend]
-        impl<L> $name<L, super::kind::Never $(, operator!(@never $kind))?> for Op {
-            type Output = super::kind::Never;
+        impl<L> $name<L, kind::Never<$number> $(, operator!(@never $kind))?> for Op {
+            type Output = L;
 
-            fn $function(_: L, never: super::kind::Never) -> Self::Output {
-                never
+            fn $function(_: L, never: kind::Never<$number>) -> L {
+                match never {}
             }
         }
     };
+    (@never $kind:ident) => { kind::Never<0> };
 }
 
 /// Implements an operator for one pair of types.
@@ -60,13 +62,17 @@ macro_rules! rule {
 mod arithmetic;
 mod index;
 mod logic;
+mod products;
 
 pub use arithmetic::{
     Add, Div, DivOrZero, Mul, Rem, Sub, add, div, div_or_zero, mul, neg, rem, sub,
 };
 pub use index::{Index, WithIndex, index, with_index};
-pub use logic::{BitAnd, BitOr, BitXor, Equal, Less, LessOrEqual, Not, Shl, Shr};
+pub use logic::{
+    BitAnd, BitOr, BitXor, Equal, Greater, GreaterOrEqual, Less, LessOrEqual, Not, Shl, Shr,
+};
 pub use logic::{bit_and, bit_or, bit_xor, eq, ge, gt, le, lt, ne, not, shl, shr};
+pub use products::{DoubleDot, Outer, ddot, outer};
 
 use crate::{Bool, Identity, Int, Matrix, Number, Real, Value};
 
@@ -99,7 +105,7 @@ pub mod kind {
 
     /// An operand that cannot exist.
     #[derive(Debug)]
-    pub enum Never {}
+    pub enum Never<const NUMBER: u8> {}
 }
 
 /// A number, a tensor or a multiple of the identity.

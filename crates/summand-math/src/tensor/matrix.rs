@@ -131,7 +131,7 @@ impl<S: Number, const D: usize> Matrix<S, D> {
         det(self)
     }
 
-    fn cofactor(&self, i: usize, j: usize) -> S {
+    pub(crate) fn cofactor(&self, i: usize, j: usize) -> S {
         const { assert!(1 <= D && D <= 3, "`det` and `inv` take matrices of 1 to 3 dimensions") };
         // Cyclic indices supply the sign in three dimensions.
         let after = |down: usize, right: usize| self.0[(i + down) % D][(j + right) % D];

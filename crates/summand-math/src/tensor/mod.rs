@@ -7,12 +7,11 @@ mod products;
 mod vector;
 
 pub use higher::{Tensor3, Tensor4};
+pub(crate) use matrix::above_diagonal;
 pub use matrix::{Identity, Mat1, Mat2, Mat3, Matrix};
 pub use matrix::{det, dev, diag, diagonal, inv, mat2, mat3, skew, sym, tr, transpose};
-pub use products::{DoubleDot, Outer};
-pub use products::{
-    cross, cross2, ddot, dot, hadamard, norm, norm_squared, normalize, outer, perp,
-};
+pub(crate) use products::contract;
+pub use products::{cross, cross2, dot, hadamard, norm, norm_squared, normalize, perp};
 pub use vector::{Axis, Vec1, Vec2, Vec3, Vector, X, Xy, Xyz, vec1, vec2, vec3};
 
 use crate::ops::Operand;
