@@ -24,6 +24,14 @@ impl Kernel {
         Value(self.insts.len() as u32 - 1)
     }
 
+    /// Appends a pure instruction, unless it folds away.
+    pub(crate) fn compute(&mut self, op: Op, ty: Type, operands: &[Value]) -> Value {
+        match self.fold(Inst::new(op, ty, operands)) {
+            Folded::Existing(value) => value,
+            Folded::New(inst) => self.push(inst),
+        }
+    }
+
     /// Folds an instruction whose operands are in this kernel.
     ///
     /// A constant zero is exact: it annihilates even NaN, and its sign is not kept. That is what

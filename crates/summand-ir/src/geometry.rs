@@ -1,5 +1,7 @@
 //! The shape of a grid and the placing of stencils on it, which a launch supplies.
 
+use std::ops::Range;
+
 use summand_math::{HostReal, Real};
 
 /// The index of a node. Axes beyond the dimension are zero.
@@ -10,6 +12,15 @@ pub const HALO: i32 = 4;
 
 /// The most nodes along one edge of a stencil. The halo holds such a stencil.
 pub const MAX_WIDTH: usize = 2 * HALO as usize;
+
+/// The nodes of a box, with the last axis fastest.
+pub fn nodes_in([x, y, z]: [Range<i32>; 3]) -> impl Iterator<Item = NodeIndex> {
+    let plane = move |x| {
+        let z = z.clone();
+        y.clone().flat_map(move |y| z.clone().map(move |z| [x, y, z]))
+    };
+    x.flat_map(plane)
+}
 
 /// Which nodes a grid has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,7 +35,7 @@ pub struct Extent {
 
 impl Extent {
     /// The indices along an axis, halo included.
-    pub fn span(&self, axis: usize) -> std::ops::Range<i32> {
+    pub fn span(&self, axis: usize) -> Range<i32> {
         let halo = if axis >= self.dimension || self.periodic[axis] { 0 } else { HALO };
         -halo..self.nodes[axis] + halo
     }

@@ -112,6 +112,18 @@ worded! {
 }
 
 worded! {
+    /// How a statement changes the nodes that a column keeps active.
+    Reach {
+        /// They become the nodes that the previous phase's stencils covered.
+        Replace "replace"
+        /// Those nodes join them.
+        Extend "extend"
+        /// They stay for now, but the column is overwritten, so the next extension replaces them.
+        Expire "expire"
+    }
+}
+
+worded! {
     /// A function that the compiler may treat as a whole.
     Builtin { Svd "svd" Polar "polar" SymEigen "sym_eigen" }
 }
@@ -234,9 +246,8 @@ pub enum Op {
     Deposit(u32),
     /// What the previous phase deposited into this channel.
     Received(u32),
-    /// The nodes that the previous phase's stencils covered become those that keep this column
-    /// active, or with `true` join them. It acts before the phase's items are chosen.
-    Reach(Column, bool),
+    /// Changes which nodes this column keeps active. It acts before the phase's items are chosen.
+    Reach(Column, Reach),
 
     /// `(value, rest?)` is a list with one value for each step along an axis.
     Row,

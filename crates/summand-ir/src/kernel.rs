@@ -135,6 +135,16 @@ impl Kernel {
         closers
     }
 
+    /// Whether each value is computed from constants and parameters alone.
+    pub fn uniform_values(&self) -> Vec<bool> {
+        let mut uniform: Vec<bool> = Vec::with_capacity(self.insts.len());
+        for inst in &self.insts {
+            let scalar = inst.op.is_pure() && inst.ty != Type::Void;
+            uniform.push(scalar && inst.operands().iter().all(|operand| uniform[operand.index()]));
+        }
+        uniform
+    }
+
     /// The set whose items a phase runs over.
     pub fn set_of(&self, domain: Domain) -> Option<u32> {
         match domain {
@@ -145,6 +155,15 @@ impl Kernel {
                 Some(particles)
             }
         }
+    }
+
+    /// The position after the region that opens at `opener`, and after its phis.
+    pub fn after_region(&self, closers: &[usize], opener: usize) -> usize {
+        let mut end = closers[opener];
+        if self.insts[end].op == Op::Else {
+            end = closers[end];
+        }
+        end + 1 + self.insts[end + 1..].iter().take_while(|inst| inst.op == Op::Phi).count()
     }
 
     /// The dimension of a grid, or 0 for a particle set.

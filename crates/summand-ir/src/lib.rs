@@ -38,7 +38,9 @@ mod builder;
 mod failure;
 mod geometry;
 mod inst;
+pub mod interpret;
 mod kernel;
+pub mod passes;
 mod ranges;
 pub mod record;
 mod scalar;
@@ -47,9 +49,9 @@ mod traced;
 mod verify;
 
 pub use failure::{Failure, Item};
-pub use geometry::{Axis, Extent, Frame, HALO, MAX_WIDTH, NodeIndex};
+pub use geometry::{Axis, Extent, Frame, HALO, MAX_WIDTH, NodeIndex, nodes_in};
 pub use inst::{
-    Binary, Builtin, Cell, Column, Domain, Fault, Inst, Op, Reduce, Type, Unary, Value,
+    Binary, Builtin, Cell, Column, Domain, Fault, Inst, Op, Reach, Reduce, Type, Unary, Value,
 };
 pub use kernel::{Channel, Kernel, Relation, Set, SetKind, Table};
 pub use scalar::{Bits, evaluate};

@@ -6,9 +6,10 @@
 use std::any::Any;
 use std::ops::Range;
 
+use summand_ir::passes::Log;
 use summand_ir::{Bits, Extent, Failure, Frame, NodeIndex, Type, Verified};
 
-use crate::{Result, Section};
+use crate::{Error, Result};
 
 /// Receives the scalars of the item at a place in the order of reading.
 pub type Sink<'a> = &'a mut dyn FnMut(usize, &[Bits]);
@@ -33,11 +34,7 @@ pub trait Backend: Send + Sync {
     }
 
     /// Compiles a recorded kernel, and describes each step in `log` if there is one.
-    fn compile(
-        &self,
-        kernel: &Verified,
-        log: Option<&mut Vec<Section>>,
-    ) -> Result<Box<dyn Program>>;
+    fn compile(&self, kernel: &Verified, log: Log<'_>) -> Result<Box<dyn Program>>;
 }
 
 /// A compiled kernel.
@@ -186,4 +183,16 @@ pub fn with_host_tables<R>(
         _ => own,
     });
     action(&mut tables.collect::<Vec<_>>())
+}
+
+/// Asks the system for `bytes` at once and gives them back.
+///
+/// A system that overcommits grants any number of small requests and then kills the program, but
+/// refuses a single one that it could never meet.
+pub fn probe_memory(purpose: &'static str, bytes: u128) -> Result<()> {
+    let mut probe = Vec::<u8>::new();
+    let granted = usize::try_from(bytes).is_ok_and(|bytes| probe.try_reserve_exact(bytes).is_ok());
+    // Or the optimiser would drop the request.
+    std::hint::black_box(probe);
+    if granted { Ok(()) } else { Err(Error::OutOfMemory { purpose, bytes }) }
 }

@@ -77,7 +77,9 @@ impl Device {
                     Section { title: "loops".into(), text: summand_ir::loops(recorded, &name)? },
                     Section { title: "recorded".into(), text: recorded.to_string() },
                 ];
-                self.0.backend.compile(recorded, Some(&mut sections))?;
+                let mut log =
+                    |title: &str, text| sections.push(Section { title: title.into(), text });
+                self.0.backend.compile(recorded, Some(&mut log))?;
                 explanations.push(Explanation { site: profile.site, sections });
             }
         }

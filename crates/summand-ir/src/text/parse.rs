@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::print::PLAIN;
 use crate::{
-    Binary, Bits, Builtin, Cell, Channel, Column, Domain, Fault, Inst, Kernel, Op, Reduce,
+    Binary, Bits, Builtin, Cell, Channel, Column, Domain, Fault, Inst, Kernel, Op, Reach, Reduce,
     Relation, Set, SetKind, Table, Type, Unary, Value,
 };
 
@@ -154,7 +154,7 @@ impl<'a> Line<'a> {
             "term" => Op::Term(self.reduce()?),
             "deposit" => Op::Deposit(self.number()?),
             "received" => Op::Received(self.number()?),
-            "reach" | "reach_also" => Op::Reach(self.column()?, word == "reach_also"),
+            "reach" => Op::Reach(self.column()?, self.take("a kind of reach", Reach::from_word)?),
             "moment" => Op::Moment(self.column()?),
             "spread" => Op::Spread(self.number()?),
             _ => (PLAIN.iter().find(|plain| plain.1 == word).map(|plain| plain.0))

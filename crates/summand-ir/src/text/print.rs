@@ -82,8 +82,7 @@ impl Display for Inst {
             Op::Term(reduce) => write!(f, "term {}", reduce.word()),
             Op::Deposit(channel) => write!(f, "deposit {channel}"),
             Op::Received(channel) => write!(f, "received {channel}"),
-            Op::Reach(column, false) => write!(f, "reach {column}"),
-            Op::Reach(column, true) => write!(f, "reach_also {column}"),
+            Op::Reach(column, reach) => write!(f, "reach {column} {}", reach.word()),
             Op::Moment(column) => write!(f, "moment {column}"),
             Op::Spread(channel) => write!(f, "spread {channel}"),
             op => PLAIN
