@@ -168,7 +168,7 @@ impl TableStore for Vec<Bits> {
 
 /// Runs `action` on the tables of a back end that keeps them on the host, the kernel's own included.
 pub fn with_host_tables<R>(
-    kernel: &summand_ir::Kernel,
+    declared: &[summand_ir::Table],
     given: &mut [Option<&mut dyn TableStore>],
     action: impl FnOnce(&mut [&mut Vec<Bits>]) -> R,
 ) -> R {
@@ -176,7 +176,7 @@ pub fn with_host_tables<R>(
         Some(reduce) => table.components.iter().map(|&ty| reduce.identity(ty)).collect(),
         None => Vec::new(),
     };
-    let mut own: Vec<Vec<Bits>> = kernel.tables.iter().map(start).collect();
+    let mut own: Vec<Vec<Bits>> = declared.iter().map(start).collect();
     let mut given = given.iter_mut();
     let tables = own.iter_mut().map(|own| match given.next() {
         Some(Some(store)) => (*store as &mut dyn Any).downcast_mut().expect("a table on the host"),

@@ -53,7 +53,7 @@ struct Interpreted(Verified);
 impl Program for Interpreted {
     fn launch(&mut self, launch: Launch<'_, '_>) -> Result<Option<Failure>> {
         let Launch { sets, tables, frames, arguments } = launch;
-        Ok(with_host_tables(&self.0, tables, |tables| {
+        Ok(with_host_tables(&self.0.tables, tables, |tables| {
             let mut sets: Vec<_> =
                 sets.iter_mut().map(|set| &mut set.downcast::<Store>().data).collect();
             interpret::run(&self.0, &mut World { sets: &mut sets, tables, frames, arguments })

@@ -1,0 +1,213 @@
+//! Runs a phase over nodes, and receives the scatter before it.
+
+use std::array::from_fn;
+
+use summand_ir::{Item, NodeIndex, Reach, Type};
+use summand_runtime::Result;
+
+use super::frame::{Frame, Phase, Report};
+use crate::batch::{BATCH, Columns, Lanes, VECTOR, view_mut};
+use crate::grid::{Block, Geometry, Grid, Keeper, Region};
+use crate::particles::{Home, Particles};
+use crate::plan::Patch;
+
+/// The patch that the previous phase scattered into, and the tiles that hold the results.
+type Scatter<'a> = (&'a Patch, &'a Particles);
+
+pub fn run(
+    phase: &Phase<'_>,
+    frames: &mut Vec<Frame>,
+    grid: &mut Grid,
+    scatter: Option<Scatter<'_>>,
+) -> Result<Vec<Report>> {
+    let geometry = grid.geometry;
+    let frames_bytes = staging_bytes(phase, &geometry, scatter);
+    let routed = scatter.map_or(Ok(()), |(_, particles)| route(grid, particles));
+    let frames = routed.and_then(|()| {
+        let frames =
+            phase.frames(frames, grid.blocks.len(), grid.blocks.len() * geometry.block_nodes())?;
+        frames.iter_mut().try_for_each(|frame| frame.staging.resize(frames_bytes, 0))?;
+        Ok(frames)
+    });
+    let reports = frames.map(|frames| {
+        let reach = resolve_reach(phase, &mut grid.expired);
+        let task = Task { phase, geometry, columns: &grid.columns, scatter, reach };
+        let mut reports = phase.workers.run(frames, &mut grid.blocks, |frame, block| {
+            Some((block.key, task.run(frame, block)?))
+        });
+        reports.sort_unstable_by_key(|report| report.0);
+        reports.into_iter().map(|report| report.1).collect()
+    });
+    if scatter.is_some() {
+        if reports.is_err() {
+            grid.blocks.iter_mut().for_each(|block| block.incoming.clear());
+        }
+        grid.drop_empty_blocks();
+    }
+    reports
+}
+
+/// Room for a block of each scattered plane, then of each neighbour.
+fn staging_bytes(phase: &Phase<'_>, geometry: &Geometry, scatter: Option<Scatter<'_>>) -> usize {
+    let planes = scatter.map_or(0, |(patch, _)| patch.scattered.len());
+    let neighbours: usize =
+        phase.plan.neighbours.iter().map(|neighbour| neighbour.2.ty.size()).sum();
+    geometry.block_nodes() * (planes * VECTOR + neighbours)
+}
+
+/// Tells each block which tiles cover it, in the tiles' order.
+fn route(grid: &mut Grid, particles: &Particles) -> Result<()> {
+    let (geometry, mut result) = (grid.geometry, Ok(()));
+    for (number, tile) in
+        particles.tiles.iter().enumerate().filter(|(_, tile)| tile.home != Home::Outside)
+    {
+        geometry.pieces(&tile.deposit.region, |piece| {
+            if result.is_ok() && tile.deposit.covers(&piece) {
+                result =
+                    grid.block_mut(piece.key).map(|block| block.incoming.push((number, piece)));
+            }
+        });
+    }
+    result
+}
+
+/// Each component that the scatter reaches, and whether the nodes that it reached before stay.
+fn resolve_reach(phase: &Phase<'_>, expired: &mut Vec<u32>) -> Vec<(u32, bool)> {
+    let mut changes = Vec::new();
+    for &(component, reach) in &phase.plan.reach {
+        let had_expired = expired.contains(&component);
+        expired.retain(|&other| other != component);
+        match reach {
+            Reach::Expire => expired.push(component),
+            _ => changes.push((component, reach == Reach::Extend && !had_expired)),
+        }
+    }
+    changes
+}
+
+struct Task<'a> {
+    phase: &'a Phase<'a>,
+    geometry: Geometry,
+    columns: &'a Columns,
+    scatter: Option<Scatter<'a>>,
+    reach: Vec<(u32, bool)>,
+}
+
+impl Task<'_> {
+    fn run(&self, frame: &mut Frame, block: &mut Block) -> Option<Report> {
+        let (plan, nodes, key) = (self.phase.plan, self.geometry.block_nodes(), block.key);
+        let received = self.scatter.map_or(0, |scatter| self.receive(frame, block, scatter));
+        plan.neighbours.iter().fold(received, |offset, &(component, distance, lanes)| {
+            self.copy_shifted(
+                &mut frame.staging[offset..][..nodes * lanes.ty.size()],
+                key,
+                component,
+                distance,
+            );
+            offset + nodes * lanes.ty.size()
+        });
+        for batch in 0..nodes / BATCH {
+            let (active, first) = (block.active_in(batch), batch * BATCH);
+            if active == 0 {
+                continue;
+            }
+            for (plane, &offset) in plan.received.iter().enumerate() {
+                let vectors = &frame.staging[(plane * nodes + first) * VECTOR..];
+                frame.bytes[offset..][..BATCH * VECTOR].copy_from_slice(&vectors[..BATCH * VECTOR]);
+            }
+            plan.neighbours.iter().fold(received, |from, &(_, _, Lanes { offset, ty })| {
+                let values = &frame.staging[from + first * ty.size()..];
+                match ty {
+                    Type::F64 => {
+                        frame.bytes[offset..][..BATCH * 8].copy_from_slice(&values[..BATCH * 8])
+                    }
+                    _ => frame.bytes[offset..][..BATCH * 4].copy_from_slice(&values[..BATCH * 4]),
+                }
+                from + nodes * ty.size()
+            });
+            for (axis, offset) in plan.indices.into_iter().enumerate() {
+                let Some(offset) = offset else { continue };
+                let (shift, mask) =
+                    (axis as u32 * self.geometry.shift, self.geometry.edge() as i32 - 1);
+                let indices: [i32; BATCH] = from_fn(|lane| {
+                    key[axis] << self.geometry.shift | (first + lane) as i32 >> shift & mask
+                });
+                view_mut(&mut frame.bytes, offset, BATCH).copy_from_slice(&indices);
+            }
+            let data = &mut block.data[batch * self.columns.stride..];
+            frame.call(self.phase, data, active, |lane| {
+                Item::Node(self.geometry.node(key, first + lane))
+            });
+        }
+        frame.report(self.phase)
+    }
+
+    /// Adds up the patches over a block and updates its active nodes. Returns the bytes staged.
+    fn receive(
+        &self,
+        frame: &mut Frame,
+        block: &mut Block,
+        (patch, particles): Scatter<'_>,
+    ) -> usize {
+        let plane_bytes = self.geometry.block_nodes() * VECTOR;
+        for (plane, totals) in patch.scattered.iter().zip(frame.staging.chunks_mut(plane_bytes)) {
+            plane.clear(totals);
+        }
+        let mut covered = vec![0; block.active.len()];
+        for (tile, piece) in block.incoming.drain(..) {
+            particles.tiles[tile].deposit.add_to(
+                &mut frame.staging,
+                &mut covered,
+                &piece,
+                &patch.scattered,
+                &self.geometry,
+            );
+        }
+        for &(component, stays) in &self.reach {
+            for (kept, covered) in
+                block.kept_by(Keeper::Component(component)).iter_mut().zip(&covered)
+            {
+                *kept = if stays { *kept | covered } else { *covered };
+            }
+        }
+        block.settle(self.columns);
+        plane_bytes * patch.scattered.len()
+    }
+
+    /// Copies one component of the nodes that lie a fixed distance from a block's.
+    fn copy_shifted(&self, values: &mut [u8], key: NodeIndex, component: u32, distance: NodeIndex) {
+        let own = self.phase.kernel.set_of(self.phase.plan.domain);
+        let grid = own
+            .and_then(|set| self.phase.grids[set as usize])
+            .expect("a phase that reads its grid has a snapshot");
+        let cube = self.geometry.cube(key, self.geometry.edge());
+        let region = Region { corner: from_fn(|axis| cube.corner[axis] + distance[axis]), ..cube };
+        let Lanes { offset, ty } = grid.columns.lanes[component as usize];
+        self.geometry.pieces(&region, |piece| {
+            let data = grid.block(piece.key).map(|block| &block.data[offset..]);
+            match ty {
+                Type::F64 => copy_piece::<u64>(values, data, grid, &piece),
+                _ => copy_piece::<u32>(values, data, grid, &piece),
+            }
+        });
+    }
+}
+
+fn copy_piece<T: bytemuck::Pod>(
+    values: &mut [u8],
+    column: Option<&[u8]>,
+    grid: &Grid,
+    piece: &crate::grid::Piece,
+) {
+    let values: &mut [T] = bytemuck::cast_slice_mut(values);
+    let (column, stride): (Option<&[T]>, _) =
+        (column.map(bytemuck::cast_slice), grid.columns.stride / size_of::<T>());
+    piece.rows(&grid.geometry, |at, first| {
+        for (value, node) in
+            values[grid.geometry.number(at)..][..piece.size[0]].iter_mut().zip(first..)
+        {
+            *value =
+                column.map_or(T::zeroed(), |column| column[node / BATCH * stride + node % BATCH]);
+        }
+    });
+}
