@@ -3,8 +3,8 @@
 use std::marker::PhantomData;
 use std::ops::Range;
 
-use summand_ir::{Bits, Traced, TracedBool, TracedInt, TracedScalar, Type, Value as Handle};
-use summand_math::{HostReal, Matrix, Number, Tensor3, Tensor4, Value, Vector};
+use summand_ir::{Bits, Traced, TracedBool, TracedInt, TracedScalar, Type};
+use summand_math::{Enum, HostReal, Matrix, Tensor3, Tensor4, Variants, Vector};
 
 use crate::Mesh;
 
@@ -24,12 +24,10 @@ pub struct Component {
             and structs or plain enums marked `#[fields]`"
 )]
 pub trait Field: Copy + 'static {
-    /// What a kernel sees.
-    type Staged: Value;
     /// The precision of its reals; `f64` if it has none.
     type Real: Float;
     /// The [`Mesh`] of its dimension, or [`NoDimension`].
-    type Mesh;
+    type Mesh: Dimension;
     /// The number of its scalars.
     const LEN: usize;
 
@@ -41,23 +39,10 @@ pub trait Field: Copy + 'static {
 
     /// The inverse of [`Self::encode`].
     fn decode(next: &mut impl FnMut() -> Bits) -> Self;
-
-    /// Assembles the kernel's view from one traced value for each scalar.
-    fn stage(next: &mut impl FnMut(Type) -> Handle) -> Self::Staged;
 }
 
 /// `f32` or `f64`: the bound for code that is generic over the precision of stored data.
-pub trait Float: HostReal + Field<Staged = Traced<Self>, Real = Self> {}
-
-/// A kernel's value that can be brought back to the host.
-#[diagnostic::on_unimplemented(
-    message = "a kernel cannot return a `{Self}`",
-    note = "it can return numbers, tensors, and tuples or arrays of those"
-)]
-pub trait Staged: Value {
-    /// What the host sees.
-    type Host: Field;
-}
+pub trait Float: HostReal + Field<Real = Self, Mesh = NoDimension> {}
 
 /// A `#[fields]` struct.
 #[diagnostic::on_unimplemented(message = "`{Self}` needs `#[fields]` above its definition")]
@@ -75,14 +60,38 @@ pub trait Fields: Field {
 )]
 pub trait Positioned: Fields {
     /// A vector.
-    type Position: Field;
+    type Position: Position;
     /// Where it is.
     const POSITION: Slot<Self::Position>;
 }
 
+/// What `#[position]` may mark.
+#[diagnostic::on_unimplemented(
+    message = "a position is a vector of `f32` or `f64`, but this is a `{Self}`",
+    note = "in one dimension, write `Vec1<f64>`"
+)]
+pub trait Position: Field {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Float, const D: usize> Position for Vector<T, D> {}
+
 /// The mesh of a node type that holds no vector: write `Grid<Node, Mesh<2>>` for such a grid.
 #[derive(Clone, Copy, Debug)]
 pub struct NoDimension;
+
+/// A [`Mesh`] or [`NoDimension`].
+pub trait Dimension {
+    /// This if it is a mesh, and else `Other`.
+    type Or<Other: Dimension>: Dimension;
+}
+
+impl Dimension for NoDimension {
+    type Or<Other: Dimension> = Other;
+}
+
+impl<const D: usize> Dimension for Mesh<D> {
+    type Or<Other: Dimension> = Self;
+}
 
 /// Names one field of a `#[fields]` struct.
 #[derive(Clone, Copy, Debug)]
@@ -90,9 +99,15 @@ pub struct Slot<T>(usize, PhantomData<T>);
 
 impl<T: Field> Slot<T> {
     /// The field whose first scalar has this number.
-    #[doc(hidden)]
-    pub const fn at(first: usize) -> Self {
+    pub(crate) const fn at(first: usize) -> Self {
         Self(first, PhantomData)
+    }
+
+    /// The field that starts at `first`, which then moves past it.
+    #[doc(hidden)]
+    pub const fn next(first: &mut usize) -> Self {
+        *first += T::LEN;
+        Self::at(*first - T::LEN)
     }
 
     pub(crate) fn components(self) -> Range<usize> {
@@ -125,8 +140,8 @@ pub(crate) fn encode<T: Field>(value: &T, row: &mut [Bits]) {
 
 macro_rules! scalar_field {
     ($host:ty, $staged:ty, $real:ty, $encode:expr, $decode:expr) => {
+        #[diagnostic::do_not_recommend]
         impl Field for $host {
-            type Staged = $staged;
             type Real = $real;
             type Mesh = NoDimension;
             const LEN: usize = 1;
@@ -142,10 +157,6 @@ macro_rules! scalar_field {
             fn decode(next: &mut impl FnMut() -> Bits) -> Self {
                 $decode(next().0)
             }
-
-            fn stage(next: &mut impl FnMut(Type) -> Handle) -> $staged {
-                <$staged>::wrap(next(<$staged>::TYPE))
-            }
         }
     };
 }
@@ -158,24 +169,25 @@ scalar_field!(bool, TracedBool, f64, u64::from, |bits| bits != 0);
 impl Float for f32 {}
 impl Float for f64 {}
 
-impl<T: Float> Staged for Traced<T> {
-    type Host = T;
-}
+impl<E: Variants + 'static, T: Float> Field for Enum<E, T> {
+    type Real = T;
+    type Mesh = NoDimension;
+    const LEN: usize = 1;
 
-impl Staged for TracedInt<i32> {
-    type Host = i32;
-}
+    fn describe(path: &str, components: &mut Vec<Component>) {
+        i32::describe(path, components);
+    }
 
-impl Staged for TracedInt<u32> {
-    type Host = u32;
-}
+    fn encode(&self, put: &mut impl FnMut(Bits)) {
+        self.index().encode(put);
+    }
 
-impl Staged for TracedBool {
-    type Host = bool;
+    fn decode(next: &mut impl FnMut() -> Bits) -> Self {
+        Self::from_index(i32::decode(next))
+    }
 }
 
 impl<T: Field, const N: usize> Field for [T; N] {
-    type Staged = [T::Staged; N];
     type Real = T::Real;
     type Mesh = T::Mesh;
     const LEN: usize = N * T::LEN;
@@ -191,14 +203,6 @@ impl<T: Field, const N: usize> Field for [T; N] {
     fn decode(next: &mut impl FnMut() -> Bits) -> Self {
         std::array::from_fn(|_| T::decode(next))
     }
-
-    fn stage(next: &mut impl FnMut(Type) -> Handle) -> Self::Staged {
-        std::array::from_fn(|_| T::stage(next))
-    }
-}
-
-impl<S: Staged, const N: usize> Staged for [S; N] {
-    type Host = [S::Host; N];
 }
 
 macro_rules! tensor_field {
@@ -206,7 +210,6 @@ macro_rules! tensor_field {
         impl<T: Field, const $first: usize $(, const $size: usize)*> Field
             for $name<T, $first $(, $size)*>
         {
-            type Staged = $name<T::Staged, $first $(, $size)*>;
             type Real = T::Real;
             type Mesh = Mesh<$first>;
             const LEN: usize = <$array>::LEN;
@@ -222,16 +225,6 @@ macro_rules! tensor_field {
             fn decode(next: &mut impl FnMut() -> Bits) -> Self {
                 Self(Field::decode(next))
             }
-
-            fn stage(next: &mut impl FnMut(Type) -> Handle) -> Self::Staged {
-                $name(<$array>::stage(next))
-            }
-        }
-
-        impl<S: Staged + Number, const $first: usize $(, const $size: usize)*> Staged
-            for $name<S, $first $(, $size)*>
-        {
-            type Host = $name<S::Host, $first $(, $size)*>;
         }
     };
 }
@@ -245,7 +238,6 @@ macro_rules! tuple_fields {
     ($first:ident $($rest:ident)*) => {
         #[allow(non_snake_case)]
         impl<$first: Field, $($rest: Field),*> Field for ($first, $($rest,)*) {
-            type Staged = ($first::Staged, $($rest::Staged,)*);
             type Real = $first::Real;
             type Mesh = $first::Mesh;
             const LEN: usize = $first::LEN $(+ $rest::LEN)*;
@@ -266,14 +258,6 @@ macro_rules! tuple_fields {
             fn decode(next: &mut impl FnMut() -> Bits) -> Self {
                 ($first::decode(next), $($rest::decode(next),)*)
             }
-
-            fn stage(next: &mut impl FnMut(Type) -> Handle) -> Self::Staged {
-                ($first::stage(next), $($rest::stage(next),)*)
-            }
-        }
-
-        impl<$first: Staged, $($rest: Staged),*> Staged for ($first, $($rest,)*) {
-            type Host = ($first::Host, $($rest::Host,)*);
         }
 
         tuple_fields!($($rest)*);

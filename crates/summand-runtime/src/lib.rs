@@ -3,6 +3,9 @@
 //! A macro's expansion calls [`staging`], which records a kernel. The [`Device`] finds that
 //! recording in its cache, or has its [`backend::Backend`] compile it, and launches it.
 
+#[doc(hidden)]
+#[path = "private/mod.rs"]
+pub mod __private;
 pub mod backend;
 mod basis;
 mod device;
@@ -21,7 +24,7 @@ mod table;
 pub use basis::{Basis, Sample};
 pub use device::Device;
 pub use error::{Error, Result};
-pub use field::{Component, Field, Fields, Float, NoDimension, Positioned, Slot, Staged};
+pub use field::{Component, Dimension, Field, Fields, Float, NoDimension, Position, Positioned, Slot};
 pub use grid::Grid;
 pub use interpreter::interpreter;
 pub use layout::{Dense, Layout};

@@ -182,11 +182,30 @@ pub fn for_range<K: Int, V: Value>(
     state: V,
     mut body: impl FnMut(K, V) -> V,
 ) -> V {
-    if let (Some(start), Some(end)) = (start.known(), end.known())
-        && end - start <= UNROLLED_ROUNDS
-    {
-        return (start..end).fold(state, |state, k| body(K::whole(k), state));
+    if let Some(rounds) = short_range(start, end) {
+        return rounds.fold(state, |state, k| body(K::whole(k), state));
     }
     let step = |(k, state): (K, V)| (k.plus(K::whole(1)), body(k, state));
     K::Bool::repeat((start, state), |(k, _)| k.less(end), step).1
+}
+
+/// As [`for_range`], but no round starts once the state is `stopped`.
+pub fn for_range_until<K: Int, V: Value>(
+    start: K,
+    end: K,
+    state: V,
+    stopped: impl Fn(V) -> K::Bool,
+    mut body: impl FnMut(K, V) -> V,
+) -> V {
+    if let Some(rounds) = short_range(start, end) {
+        let round = |state, k| stopped(state).branch(|| state, || body(K::whole(k), state));
+        return rounds.fold(state, round);
+    }
+    let step = |(k, state): (K, V)| (k.plus(K::whole(1)), body(k, state));
+    K::Bool::repeat((start, state), |(k, state)| k.less(end) & !stopped(state), step).1
+}
+
+fn short_range<K: Int>(start: K, end: K) -> Option<std::ops::Range<i64>> {
+    let (start, end) = (start.known()?, end.known()?);
+    (end - start <= UNROLLED_ROUNDS).then_some(start..end)
 }

@@ -10,9 +10,9 @@ use summand_ir::{
 };
 use summand_math::{Bool, Int, Number, Origin, Real, Value, Vector};
 
-use super::{BINDINGS, SetBinding, each_scalar, table};
+use super::{Ambient, BINDINGS, SetBinding, Stage, each_scalar, table};
 use crate::field::types_of;
-use crate::{Escape, Field, Fields, Float, Grid, Mesh, Particles, Slot};
+use crate::{Escape, Fields, Float, Grid, Mesh, Particles, Slot};
 
 /// A particle or a node of a set with the fields of `F`.
 #[derive(Clone, Copy)]
@@ -43,30 +43,12 @@ fn declare(binding: &SetBinding, kind: SetKind) -> u32 {
     })
 }
 
-impl<P: Fields> Particles<P> {
-    /// Binds the set in the kernel that is being recorded.
-    #[doc(hidden)]
-    pub fn __bind(&self) -> ParticleIndex<P> {
-        let set = declare(&self.binding, SetKind::Particles);
-        Index { slots: P::SLOTS, set, filter: None, kind: self.escape }
+impl<P: Fields> ParticleIndex<P> {
+    /// Binds a set in the kernel that is being recorded.
+    pub fn bind(particles: &Particles<P>) -> Self {
+        let set = declare(&particles.binding, SetKind::Particles);
+        Index { slots: P::SLOTS, set, filter: None, kind: particles.escape }
     }
-
-    /// Shows that the kernel may write the set.
-    #[doc(hidden)]
-    pub fn __writable(&mut self) {}
-}
-
-impl<N: Fields, const D: usize> Grid<N, Mesh<D>> {
-    /// Binds the grid in the kernel that is being recorded.
-    #[doc(hidden)]
-    pub fn __bind(&self) -> NodeIndex<N, D> {
-        let set = declare(&self.binding, SetKind::Grid { dimension: D as u8, block: self.block });
-        Index { slots: N::SLOTS, set, filter: None, kind: *self.mesh() }
-    }
-
-    /// Shows that the kernel may write the grid.
-    #[doc(hidden)]
-    pub fn __writable(&mut self) {}
 }
 
 impl<F: Fields, Kind: Copy> Index<F, Kind> {
@@ -94,11 +76,11 @@ impl<F: Fields, Kind: Copy> Index<F, Kind> {
     }
 
     /// `field[index]`.
-    pub fn read<T: Field>(self, slot: Slot<T>) -> T::Staged {
-        self.read_with(slot, Op::Load, &[])
+    pub fn read<T: Stage<P>, P: Float>(self, _: Ambient<Traced<P>>, slot: Slot<T>) -> T::Staged {
+        self.read_with::<T, P>(slot, Op::Load, &[])
     }
 
-    fn read_with<T: Field>(
+    fn read_with<T: Stage<P>, P: Float>(
         self,
         slot: Slot<T>,
         op: fn(Column) -> Op,
@@ -112,10 +94,32 @@ impl<F: Fields, Kind: Copy> Index<F, Kind> {
     }
 
     /// `field[index] = value`.
-    pub fn write<T: Field>(self, slot: Slot<T>, value: T::Staged) {
+    pub fn write<T: Stage<P>, P: Float>(
+        self,
+        _: Ambient<Traced<P>>,
+        slot: Slot<T>,
+        value: T::Staged,
+    ) {
         let first = slot.components().start as u32;
         each_scalar(value, |place, scalar| {
             effect(Op::Store(Column { set: self.set, component: first + place }), &[scalar]);
+        });
+    }
+
+    /// Changes part of `field[index]`, and stores only the scalars that differ.
+    pub fn update<T: Stage<P>, P: Float>(
+        self,
+        real: Ambient<Traced<P>>,
+        slot: Slot<T>,
+        change: impl FnOnce(T::Staged) -> T::Staged,
+    ) {
+        let (old, first) = (self.read(real, slot), slot.components().start as u32);
+        let mut before = Vec::with_capacity(T::LEN);
+        each_scalar(old, |_, scalar| before.push(scalar));
+        each_scalar(change(old), |place, scalar| {
+            if scalar != before[place as usize] {
+                effect(Op::Store(Column { set: self.set, component: first + place }), &[scalar]);
+            }
         });
     }
 
@@ -139,13 +143,19 @@ impl<F: Fields, Kind: Copy> Index<F, Kind> {
 type Integer = TracedInt<i32>;
 
 impl<N: Fields, const D: usize> NodeIndex<N, D> {
+    /// Binds a grid in the kernel that is being recorded.
+    pub fn bind(grid: &Grid<N, Mesh<D>>) -> Self {
+        let set = declare(&grid.binding, SetKind::Grid { dimension: D as u8, block: grid.block });
+        Index { slots: N::SLOTS, set, filter: None, kind: *grid.mesh() }
+    }
+
     /// `index(i)`: the node's whole coordinates.
     pub fn index(self) -> Vector<Integer, D> {
         Vector(from_fn(|axis| Integer::wrap(emit(Op::Index(axis as u8), Type::I32, &[]))))
     }
 
     /// `position(i)`.
-    pub fn position<T: Float>(self) -> Vector<Traced<T>, D> {
+    pub fn position<T: Float>(self, _: Ambient<Traced<T>>) -> Vector<Traced<T>, D> {
         let argument = |value| Traced::<T>::from_host(value, Origin::Argument);
         let (index, origin) = (self.index().0, self.kind.origin().0);
         let spacing = argument(self.kind.spacing());
@@ -162,7 +172,12 @@ impl<N: Fields, const D: usize> NodeIndex<N, D> {
     }
 
     /// A field of the node with these whole coordinates.
-    pub fn read_at<T: Field>(self, slot: Slot<T>, node: Vector<Integer, D>) -> T::Staged {
-        self.read_with(slot, Op::LoadAt, &node.0.map(TracedScalar::value))
+    pub fn read_at<T: Stage<P>, P: Float>(
+        self,
+        _: Ambient<Traced<P>>,
+        slot: Slot<T>,
+        node: Vector<Integer, D>,
+    ) -> T::Staged {
+        self.read_with::<T, P>(slot, Op::LoadAt, &node.0.map(TracedScalar::value))
     }
 }

@@ -4,6 +4,7 @@
 //! with [`Index::statement`] or [`uniform`], and computes on traced values.
 
 mod index;
+mod stage;
 mod stencil;
 mod table;
 
@@ -17,11 +18,12 @@ use summand_ir::{Domain, Frame, Op, Reduce};
 use summand_math::{Leaf, Value};
 
 pub use self::index::{Index, NodeIndex, ParticleIndex};
+pub use self::stage::{Ambient, Stage, Staged};
 pub use self::stencil::{Pair, Stencil};
 pub use self::table::TableView;
 use crate::backend::SetStore;
 use crate::table::SharedTable;
-use crate::{Component, Device, Error, Reduced, Result, Site, Staged, Table};
+use crate::{Component, Device, Error, Reduced, Result, Site, Table};
 
 /// A set as a launch holds it.
 #[derive(Clone)]
@@ -80,7 +82,7 @@ pub fn launch_for_value<V: Staged>(
         let table = device.map(|device| Table::zeros(&device, 1));
         if let Some(Ok(table)) = &table {
             effect(Op::Phase(Domain::Once), &[]);
-            table::accumulate(table.declare(), table::first_entry(), Reduce::Sum, value);
+            table::accumulate(table.declare::<f64>(), table::first_entry(), Reduce::Sum, value);
         }
         output = table;
     })?;

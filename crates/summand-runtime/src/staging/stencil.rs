@@ -9,7 +9,7 @@ use summand_ir::{
 };
 use summand_math::{Bool, Dual, Matrix, Number, Origin, Real, Value, Vector};
 
-use super::{BINDINGS, NodeIndex, ParticleIndex};
+use super::{Ambient, BINDINGS, NodeIndex, ParticleIndex};
 use crate::{Basis, Escape, Fields, Float, Mesh, Positioned, Sample};
 
 /// The weights along one axis, or one of their derivatives.
@@ -67,7 +67,7 @@ impl<T: Float, B: Basis<Traced<T>>, const D: usize> Stencil<T, B, D> {
 
         // The position is read first: `schedule` anchors the relation there.
         p.lazily();
-        let x = p.read(P::POSITION).0;
+        let x = p.read(Ambient::<Traced<T>>::REAL, P::POSITION).0;
         let (mut first, mut distance, mut rows) = (x, x, [[[spacing; MAX_WIDTH]; 3]; D]);
         for axis in 0..D {
             let coordinate = frame[axis].coordinate(x[axis], argument);
@@ -144,13 +144,13 @@ impl<T: Float, B: Basis<Traced<T>>, const D: usize> Stencil<T, B, D> {
             return;
         }
         p.statement();
-        let mut x = p.read(P::POSITION);
+        let mut x = p.read(Ambient::<Traced<T>>::REAL, P::POSITION);
         for axis in (0..D).filter(|&axis| mesh.periodic_axes()[axis]) {
             let period = argument(f64::from(mesh.cells()[axis]) * mesh.spacing());
             let laps = ((x.0[axis] - argument(mesh.origin().0[axis])) / period).floor();
             x.0[axis] = x.0[axis] - laps * period;
         }
-        p.write(P::POSITION, x);
+        p.write(Ambient::<Traced<T>>::REAL, P::POSITION, x);
     }
 }
 
@@ -175,13 +175,13 @@ where
         Escape::Fail => demand(TracedBool::wrap(record::constant(Type::Bool, Bits::from(false)))),
         Escape::Remove => effect(Op::Remove, &[]),
         Escape::Clamp => {
-            let x = p.read(P::POSITION).0;
+            let x = p.read(Ambient::<Traced<T>>::REAL, P::POSITION).0;
             let finite = x[1..].iter().fold(x[0].is_finite(), |all, x| all & x.is_finite());
             demand(finite);
             let clamped = from_fn(|axis| {
                 x[axis].clamp(argument(frame[axis].low), argument(frame[axis].high))
             });
-            p.write(P::POSITION, Vector(finite.select(clamped, x)));
+            p.write(Ambient::<Traced<T>>::REAL, P::POSITION, Vector(finite.select(clamped, x)));
         }
     }
 }

@@ -5,23 +5,23 @@ use std::sync::Arc;
 
 use summand_ir::record::{self, effect, emit};
 use summand_ir::{Cell, Fault, Op, Reduce, Traced, TracedInt, TracedScalar, Type};
-use summand_math::{Int, Lift, Number, Origin, Value};
+use summand_math::{Int, Lift, Number, Origin, Value, ops};
 
-use super::{BINDINGS, Bindings, each_scalar};
+use super::{BINDINGS, Bindings, Stage, each_scalar};
 use crate::table::SharedTable;
 use crate::{Field, Float, Reduced, Table};
 
 type Integer = TracedInt<i32>;
 
-/// A captured [`Table`].
+/// A [`Table`] that a kernel of precision `P` has captured.
 #[derive(Clone, Copy)]
-pub struct TableView<T> {
+pub struct TableView<T, P> {
     table: u32,
     len: Integer,
-    entries: PhantomData<T>,
+    entries: PhantomData<(T, P)>,
 }
 
-impl<T: Field> TableView<T> {
+impl<T: Stage<P>, P: Float> TableView<T, P> {
     /// `table[index]`.
     pub fn entry(self, index: impl Int) -> T::Staged {
         T::stage(&mut fetcher(self.table, self.checked(index)))
@@ -32,6 +32,11 @@ impl<T: Field> TableView<T> {
         accumulate(self.table, self.checked(index), Reduce::Sum, value);
     }
 
+    /// An entry that adds nothing, for a sum into one part of it.
+    pub fn zero(self) -> T::Staged {
+        Value::blank()
+    }
+
     fn checked(self, index: impl Int) -> Integer {
         let index: Integer = index.cast();
         let inside = Integer::whole(0).less_or_equal(index) & index.less(self.len);
@@ -40,12 +45,20 @@ impl<T: Field> TableView<T> {
     }
 }
 
-impl<T: Field> Table<T> {
-    /// Shows that the kernel may add to the table.
-    #[doc(hidden)]
-    pub fn __writable(&mut self) {}
+#[diagnostic::do_not_recommend]
+impl<T: Stage<P>, P: Float, K: Int> ops::Index<K> for TableView<T, P> {
+    type Item = T::Staged;
 
-    pub(super) fn declare(&self) -> u32 {
+    fn item(self, key: K) -> T::Staged {
+        self.entry(key)
+    }
+}
+
+impl<T: Field> Table<T> {
+    pub(super) fn declare<P: Float>(&self) -> u32
+    where
+        T: Stage<P>,
+    {
         BINDINGS.with_borrow_mut(|bindings| {
             let is_this = |bound: &Option<SharedTable>| {
                 bound.as_ref().is_some_and(|store| Arc::ptr_eq(store, &self.store))
@@ -76,20 +89,20 @@ impl Bindings {
     }
 }
 
-impl<T: Field, P: Float> Lift<Traced<P>> for Table<T> {
-    type Lifted = TableView<T>;
+impl<T: Stage<P>, P: Float> Lift<Traced<P>> for Table<T> {
+    type Lifted = TableView<T, P>;
 
-    fn lift(&self, _: Origin) -> TableView<T> {
+    fn lift(&self, _: Origin) -> TableView<T, P> {
         let len = Integer::from_host(self.len() as i128, Origin::Argument);
-        TableView { table: self.declare(), len, entries: PhantomData }
+        TableView { table: self.declare::<P>(), len, entries: PhantomData }
     }
 }
 
-impl<T: Field, P: Float> Lift<Traced<P>> for Reduced<T> {
+impl<T: Stage<P>, P: Float> Lift<Traced<P>> for Reduced<T> {
     type Lifted = T::Staged;
 
     fn lift(&self, _: Origin) -> T::Staged {
-        T::stage(&mut fetcher(self.0.declare(), first_entry()))
+        T::stage(&mut fetcher(self.0.declare::<P>(), first_entry()))
     }
 }
 
