@@ -111,6 +111,8 @@ pub struct Columns {
     pub lanes: Vec<Lanes>,
     /// The bytes from one batch to the next.
     pub stride: usize,
+    /// For each 32-bit word of an item, its place in the first lane and the words between lanes.
+    words: Vec<(usize, usize)>,
 }
 
 impl Columns {
@@ -120,8 +122,13 @@ impl Columns {
             lanes.push(Lanes { offset, ty });
             offset += ty.size() * BATCH;
         }
+        let words = |lanes: &Lanes| {
+            let (first, count) = (lanes.offset / 4, lanes.ty.size() / 4);
+            (first..first + count).map(move |word| (word, count))
+        };
         // A set without fields still has batches.
-        Self { lanes, stride: offset.max(size_of::<Line>()) }
+        let stride = offset.max(size_of::<Line>());
+        Self { words: lanes.iter().flat_map(words).collect(), lanes, stride }
     }
 
     /// Takes on the components of a kernel, scratch included. If they need longer batches, it
@@ -159,8 +166,20 @@ impl Columns {
             }
             self.stride = wanted.stride;
         }
-        self.lanes = wanted.lanes;
+        *self = Self { stride: self.stride, ..wanted };
         Ok(())
+    }
+
+    /// How many 32-bit words an item has.
+    pub fn width(&self) -> usize {
+        self.words.len()
+    }
+
+    /// The places of an item's words, when the batches are seen as words.
+    #[inline]
+    pub fn words(&self, item: usize) -> impl Iterator<Item = usize> {
+        let (batch, lane) = (item / BATCH * self.stride / 4, item % BATCH);
+        self.words.iter().map(move |&(first, step)| batch + first + lane * step)
     }
 
     /// Reads an item's components from `first` on.

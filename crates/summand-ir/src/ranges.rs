@@ -63,6 +63,10 @@ impl Ranges {
         if inst.op == Op::Unary(Unary::Neg) {
             return Some((-a.1, -a.0));
         }
+        if inst.op == Op::Unary(Unary::Abs) {
+            // Its operand has either sign, or it would have been decided. So it takes the value 0.
+            return Some((-f64::MIN_POSITIVE, a.1.max(-a.0)));
+        }
         let b = self.of(kernel, inst.args[1])?;
         match inst.op {
             Op::Binary(Binary::Add) => Some((a.0 + b.0, a.1 + b.1)),

@@ -34,14 +34,17 @@ pub struct Piece {
 }
 
 impl Piece {
-    /// Calls `row` with where each row starts in the region, and its first node in the block.
+    /// Calls `row` with the number of each row's first node, in the region and in the block.
     #[inline]
-    pub fn rows(&self, geometry: &Geometry, mut row: impl FnMut([usize; 3], usize)) {
-        let ([x, y, z], first) = (self.in_region, geometry.number(self.in_block));
-        for dz in 0..self.size[2] {
-            for dy in 0..self.size[1] {
-                row([x, y + dy, z + dz], first + geometry.number([0, dy, dz]));
+    pub fn rows(&self, geometry: &Geometry, region: &Region, mut row: impl FnMut(usize, usize)) {
+        let (mut layer, edge) = ((region.number(self.in_region), geometry.number(self.in_block)), geometry.edge());
+        for _ in 0..self.size[2] {
+            let mut first = layer;
+            for _ in 0..self.size[1] {
+                row(first.0, first.1);
+                first = (first.0 + region.size[0], first.1 + edge);
             }
+            layer = (layer.0 + region.size[0] * region.size[1], layer.1 + edge * edge);
         }
     }
 }

@@ -83,7 +83,8 @@ impl Grid {
         let types: Vec<Type> =
             components.iter().map(|&n| self.columns.lanes[n as usize].ty).collect();
         let packed = Columns::new(&types);
-        let mut columns = Columns { lanes: self.columns.lanes.clone(), stride: packed.stride };
+        let mut columns = self.columns.clone();
+        columns.stride = packed.stride;
         components
             .iter()
             .zip(&packed.lanes)
@@ -136,7 +137,7 @@ impl GridStore for Grid {
             probe_memory("a dense grid", count * (self.columns.stride / BATCH) as u128)?;
         }
         geometry.pieces(&region, |piece| match self.block_mut(piece.key) {
-            Ok(block) => piece.rows(&geometry, |_, first| {
+            Ok(block) => piece.rows(&geometry, &region, |_, first| {
                 let row = (1 << piece.size[0]) - 1;
                 mark(block.kept_by(Keeper::User), first, row);
                 mark(&mut block.active, first, row);

@@ -1,11 +1,13 @@
 //! Keeps each particle in its tile. Nothing is sorted: only the particles that leave a tile move.
 
+use std::ops::Range;
+
 use bytemuck::Pod;
-use summand_ir::{Bits, Frame, NodeIndex, Type};
-use summand_math::HostReal;
+use summand_ir::{Frame, NodeIndex, Type};
+use summand_math::{HostReal, Number};
 use summand_runtime::Result;
 
-use super::{Home, Outbox, Particles, Tile};
+use super::{Home, Leaver, Outbox, Particles, Tile};
 use crate::batch::{BATCH, Columns, Lanes, ones, view};
 use crate::workers::Workers;
 
@@ -27,71 +29,110 @@ impl Binning {
     }
 
     /// The first node of the stencil at this position, if there is one.
-    pub fn first_node(&self, position: &[Bits]) -> Option<NodeIndex> {
-        fn first<T: HostReal>(axis: &summand_ir::Axis, x: f64) -> Option<i32> {
-            let x = T::literal(x);
-            axis.holds(x).then(|| axis.coordinate(x, T::literal).floor().cast())
-        }
+    #[inline]
+    fn first_node<T: HostReal>(&self, position: impl Fn(usize) -> T) -> Option<NodeIndex> {
         let mut node = [0; 3];
-        for (axis, x) in position[..self.dimension].iter().enumerate() {
-            let first = if self.ty == Type::F32 { first::<f32> } else { first::<f64> };
-            node[axis] = first(&self.frame[axis], x.to_f64(self.ty))?;
+        for (n, axis) in self.frame.iter().enumerate().take(self.dimension) {
+            // Without SSE4.1 in the build, `floor` is a call.
+            let coordinate = Some(position(n)).filter(|&x| axis.holds(x)).map(|x| axis.coordinate(x, T::literal))?;
+            let whole: i32 = coordinate.cast();
+            node[n] = whole - i32::from(coordinate < whole.cast());
         }
         Some(node)
     }
 
-    /// The home of a particle with these scalars.
-    pub fn home(&self, row: &[Bits]) -> Home {
-        let first = self.first_node(&row[self.anchor..]);
-        first.map_or(Home::Outside, |node| Home::Block(node.map(|axis| axis >> self.shift)))
-    }
-
-    /// Notes the particles of a batch that do not belong in its tile, counting from `first`.
-    #[inline]
-    pub fn find_leavers(
-        &self,
-        home: Home,
-        columns: &Columns,
-        batch: &[u8],
-        live: usize,
-        first: usize,
-        leavers: &mut Vec<usize>,
-    ) {
-        let lanes = &columns.lanes[self.anchor..][..self.dimension];
-        let staying = if self.ty == Type::F32 {
-            self.staying::<f32>(home, lanes, batch)
-        } else {
-            self.staying::<f64>(home, lanes, batch)
-        };
-        leavers.extend(ones(!staying & ((1 << live) - 1)).map(|lane| first + lane));
-    }
-
-    #[inline]
-    fn staying<T: HostReal + Pod>(&self, home: Home, lanes: &[Lanes], batch: &[u8]) -> u64 {
-        let mut inside = [u32::MAX; BATCH];
-        for (n, (axis, lanes)) in self.frame.iter().zip(lanes).enumerate() {
-            let (low, high) = match home {
-                Home::Block(key) => {
-                    (f64::from(key[n] << self.shift), f64::from((key[n] + 1) << self.shift))
+    /// The first nodes of the lowest and of the highest stencils in a tile.
+    pub fn span(&self, tile: &Tile, columns: &Columns) -> Option<[NodeIndex; 2]> {
+        fn span<T: HostReal + Pod>(binning: &Binning, tile: &Tile, columns: &Columns) -> Option<[NodeIndex; 2]> {
+            let mut ends = [[T::default(); 2]; 3];
+            for (ends, lanes) in ends.iter_mut().zip(binning.lanes(columns)) {
+                let first = view::<T>(&tile.data, lanes.offset, 1)[0];
+                let (mut low, mut high) = ([first; BATCH], [first; BATCH]);
+                for (batch, ids) in tile.data.chunks(columns.stride).zip(tile.ids.chunks(BATCH)) {
+                    for (lane, &x) in view::<T>(batch, lanes.offset, ids.len()).iter().enumerate().take(BATCH) {
+                        (low[lane], high[lane]) = (x.smaller(low[lane]), x.larger(high[lane]));
+                    }
                 }
-                _ => (f64::NEG_INFINITY, f64::INFINITY),
-            };
-            let (low, high) = (T::literal(low), T::literal(high));
-            for (inside, &x) in inside.iter_mut().zip(view::<T>(batch, lanes.offset, BATCH)) {
-                let coordinate = axis.coordinate(x, T::literal);
-                *inside &= 0u32.wrapping_sub(
-                    (axis.holds(x) & (low <= coordinate) & (coordinate < high)).into(),
-                );
+                *ends = [low.into_iter().fold(first, T::smaller), high.into_iter().fold(first, T::larger)];
             }
+            Some([binning.first_node(|axis| ends[axis][0])?, binning.first_node(|axis| ends[axis][1])?])
         }
-        let inside = (0..BATCH).fold(0, |mask, lane| mask | inside[lane] & 1 << lane);
-        match home {
-            Home::Block(_) => inside.into(),
-            Home::Outside => (!inside).into(),
-            Home::Unsorted => 0,
+        if self.ty == Type::F32 { span::<f32>(self, tile, columns) } else { span::<f64>(self, tile, columns) }
+    }
+
+    fn lanes<'a>(&self, columns: &'a Columns) -> &'a [Lanes] {
+        &columns.lanes[self.anchor..][..self.dimension]
+    }
+
+    /// Prepares to look for the particles that have left a tile.
+    pub fn fence<'a>(&'a self, home: Home, columns: &'a Columns) -> Fence<'a> {
+        let epsilon = if self.ty == Type::F32 { f32::EPSILON.into() } else { f64::EPSILON };
+        let interior = std::array::from_fn(|n| {
+            let (axis, Home::Block(key)) = (self.frame[n], home) else { return [f64::INFINITY, f64::NEG_INFINITY] };
+            let [low, high] = [key[n], key[n] + 1].map(|tile| axis.origin + axis.shift + f64::from(tile << self.shift) / axis.scale);
+            // More than all that rounding can do to a position's coordinate, or to these bounds.
+            let margin = 4.0 * epsilon * (axis.origin.abs() + axis.shift.abs() + low.abs() + high.abs());
+            [(low + margin).max(axis.low), (high - margin).min(axis.high)]
+        });
+        Fence { binning: self, home, lanes: self.lanes(columns), interior }
+    }
+}
+
+/// The edge of a tile.
+pub struct Fence<'a> {
+    binning: &'a Binning,
+    home: Home,
+    lanes: &'a [Lanes],
+    /// On each axis, positions between these are in the tile for certain.
+    interior: [[f64; 2]; 3],
+}
+
+impl Fence<'_> {
+    /// Notes the particles of a batch that belong elsewhere. `places` are theirs in the tile.
+    #[inline]
+    pub fn find_leavers(&self, batch: &[u8], places: Range<usize>, leavers: &mut Vec<Leaver>) {
+        match self.binning.ty {
+            Type::F32 => self.find::<f32>(batch, places, leavers),
+            _ => self.find::<f64>(batch, places, leavers),
+        }
+    }
+
+    #[inline]
+    fn find<T: Compare>(&self, batch: &[u8], places: Range<usize>, leavers: &mut Vec<Leaver>) {
+        let positions = |axis: usize| view::<T>(batch, self.lanes[axis].offset, BATCH);
+        let inside = (0..self.lanes.len()).fold(u64::MAX, |all, axis| {
+            all & T::between(positions(axis), self.interior[axis].map(T::literal))
+        });
+        for lane in ones(!inside & ((1 << places.len()) - 1)) {
+            let first = self.binning.first_node(|axis| positions(axis)[lane]);
+            let home = first.map_or(Home::Outside, |node| Home::Block(node.map(|axis| axis >> self.binning.shift)));
+            if home != self.home {
+                leavers.push(Leaver { place: places.start + lane, home: Some(home) });
+            }
         }
     }
 }
+
+trait Compare: HostReal + Pod {
+    /// One bit for each value that lies in a closed range.
+    fn between(values: &[Self], range: [Self; 2]) -> u64;
+}
+
+macro_rules! compare {
+    ($scalar:ty, $vector:ty, $lanes:literal) => {
+        impl Compare for $scalar {
+            #[inline]
+            fn between(values: &[Self], range: [Self; 2]) -> u64 {
+                let [low, high] = range.map(<$vector>::splat);
+                let vectors = values.as_chunks::<$lanes>().0.iter().map(|&lanes| <$vector>::from(lanes));
+                let masks = vectors.map(|x| (x.simd_ge(low) & x.simd_le(high)).to_bitmask());
+                masks.rev().fold(0, |all, mask| all << $lanes | u64::from(mask))
+            }
+        }
+    };
+}
+compare!(f32, wide::f32x4, 4);
+compare!(f64, wide::f64x2, 2);
 
 impl Particles {
     /// Puts every particle in its tile under this rule.
@@ -120,19 +161,11 @@ impl Particles {
             let mut lists = vec![Vec::new(); workers.wanted(chosen.len(), count)];
             let outboxes = workers.run(&mut lists, &mut chosen, |leavers, tile| {
                 leavers.clear();
-                for (batch, data) in tile.data.chunks(self.columns.stride).enumerate() {
-                    let live = (tile.len() - batch * BATCH).min(BATCH);
-                    binning.find_leavers(
-                        tile.home,
-                        &self.columns,
-                        data,
-                        live,
-                        batch * BATCH,
-                        leavers,
-                    );
+                let fence = binning.fence(tile.home, &self.columns);
+                for (first, batch) in (0..).step_by(BATCH).zip(tile.data.chunks(self.columns.stride)) {
+                    fence.find_leavers(batch, first..tile.len().min(first + BATCH), leavers);
                 }
-                (!leavers.is_empty())
-                    .then(|| tile.evict(leavers, &self.columns, |row| Some(binning.home(row))))
+                (!leavers.is_empty()).then(|| tile.evict(leavers, &self.columns))
             });
             self.deliver(&outboxes, workers)?;
             self.drop_empty_tiles();
@@ -143,8 +176,8 @@ impl Particles {
 
     /// Adds particles to their tiles, in order.
     pub fn deliver(&mut self, outboxes: &[Outbox], workers: &Workers) -> Result<()> {
-        let width = self.columns.lanes.len();
-        let mut arrivals: Vec<(Home, Vec<(u64, &[Bits])>)> = Vec::new();
+        let width = self.columns.width();
+        let mut arrivals: Vec<(Home, Vec<(u64, &[u32])>)> = Vec::new();
         let mut places = rustc_hash::FxHashMap::default();
         for outbox in outboxes {
             for (n, &(home, id)) in outbox.addresses.iter().enumerate() {
@@ -152,7 +185,7 @@ impl Particles {
                     arrivals.push((home, Vec::new()));
                     arrivals.len() - 1
                 });
-                arrivals[place].1.push((id, &outbox.scalars[n * width..][..width]));
+                arrivals[place].1.push((id, &outbox.words[n * width..][..width]));
             }
         }
 
@@ -174,7 +207,7 @@ impl Particles {
         let mut threads = vec![(); workers.wanted(tasks.len(), count * width)];
         let errors = workers.run(&mut threads, &mut tasks, |(), (arrivals, tile)| {
             let room = tile.make_room(arrivals.len(), &self.columns);
-            room.map(|()| arrivals.iter().for_each(|&(id, row)| tile.push(id, row, &self.columns)))
+            room.map(|()| arrivals.iter().for_each(|&(id, row)| tile.receive(id, row, &self.columns)))
                 .err()
         });
         errors.into_iter().next().map_or(Ok(()), Err)

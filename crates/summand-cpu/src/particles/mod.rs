@@ -10,7 +10,7 @@ use summand_runtime::Result;
 use summand_runtime::backend::{ParticleStore, Sink, Source};
 
 pub use self::binning::Binning;
-pub use self::tile::{Home, Outbox, Tile};
+pub use self::tile::{Home, Leaver, Outbox, Tile};
 use crate::batch::Columns;
 
 pub struct Particles {

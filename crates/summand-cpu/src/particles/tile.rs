@@ -26,12 +26,20 @@ pub struct Tile {
     pub deposit: Deposit,
 }
 
+/// A particle that must leave its tile.
+#[derive(Clone, Copy)]
+pub struct Leaver {
+    pub place: usize,
+    /// `None` if it is removed.
+    pub home: Option<Home>,
+}
+
 /// Particles on their way to other tiles.
 #[derive(Default)]
 pub struct Outbox {
     pub addresses: Vec<(Home, u64)>,
-    /// The scalars of each in turn.
-    pub scalars: Vec<Bits>,
+    /// The words of each in turn.
+    pub words: Vec<u32>,
 }
 
 impl Tile {
@@ -65,32 +73,32 @@ impl Tile {
         self.ids.push(id);
     }
 
-    /// Takes out the particles at these ascending places. Each goes to the outbox if `address`
-    /// gives it a home, and the last particle takes its place.
-    pub fn evict(
-        &mut self,
-        places: &[usize],
-        columns: &Columns,
-        address: impl Fn(&[Bits]) -> Option<Home>,
-    ) -> Outbox {
-        let width = columns.lanes.len();
+    /// Adds a particle from an outbox, for which there is room.
+    #[inline]
+    pub fn receive(&mut self, id: u64, words: &[u32], columns: &Columns) {
+        let data: &mut [u32] = bytemuck::cast_slice_mut(&mut self.data);
+        columns.words(self.ids.len()).zip(words).for_each(|(place, &word)| data[place] = word);
+        self.ids.push(id);
+    }
+
+    /// Takes out particles, given by ascending place. The last particles fill the gaps.
+    pub fn evict(&mut self, leavers: &[Leaver], columns: &Columns) -> Outbox {
+        let data: &mut [u32] = bytemuck::cast_slice_mut(&mut self.data);
         let mut outbox = Outbox {
-            addresses: Vec::with_capacity(places.len()),
-            scalars: Vec::with_capacity(places.len() * width),
+            addresses: Vec::with_capacity(leavers.len()),
+            words: Vec::with_capacity(leavers.len() * columns.width()),
         };
-        let mut row = vec![Bits(0); width];
-        for &place in places {
-            columns.read(&self.data, place, 0, &mut row);
-            if let Some(home) = address(&row) {
+        for &Leaver { place, home } in leavers {
+            if let Some(home) = home {
                 outbox.addresses.push((home, self.ids[place]));
-                outbox.scalars.extend_from_slice(&row);
+                outbox.words.extend(columns.words(place).map(|word| data[word]));
             }
         }
-        for &place in places.iter().rev() {
+        for &Leaver { place, .. } in leavers.iter().rev() {
             self.ids.swap_remove(place);
-            if place < self.len() {
-                columns.read(&self.data, self.len(), 0, &mut row);
-                columns.write(&mut self.data, place, 0, &row);
+            if place < self.ids.len() {
+                let words = columns.words(place).zip(columns.words(self.ids.len()));
+                words.for_each(|(gap, last)| data[gap] = data[last]);
             }
         }
         self.make_room(0, columns).expect("shrinking needs no memory");

@@ -7,7 +7,7 @@ use summand_runtime::Result;
 
 use super::frame::{Frame, Phase, Report};
 use crate::batch::{BATCH, Columns, Lanes, VECTOR, view_mut};
-use crate::grid::{Block, Geometry, Grid, Keeper, Region};
+use crate::grid::{Block, Geometry, Grid, Keeper, Piece, Region};
 use crate::particles::{Home, Particles};
 use crate::plan::Patch;
 
@@ -186,8 +186,8 @@ impl Task<'_> {
         self.geometry.pieces(&region, |piece| {
             let data = grid.block(piece.key).map(|block| &block.data[offset..]);
             match ty {
-                Type::F64 => copy_piece::<u64>(values, data, grid, &piece),
-                _ => copy_piece::<u32>(values, data, grid, &piece),
+                Type::F64 => copy_piece::<u64>(values, data, grid, &region, &piece),
+                _ => copy_piece::<u32>(values, data, grid, &region, &piece),
             }
         });
     }
@@ -197,14 +197,15 @@ fn copy_piece<T: bytemuck::Pod>(
     values: &mut [u8],
     column: Option<&[u8]>,
     grid: &Grid,
-    piece: &crate::grid::Piece,
+    region: &Region,
+    piece: &Piece,
 ) {
     let values: &mut [T] = bytemuck::cast_slice_mut(values);
     let (column, stride): (Option<&[T]>, _) =
         (column.map(bytemuck::cast_slice), grid.columns.stride / size_of::<T>());
-    piece.rows(&grid.geometry, |at, first| {
+    piece.rows(&grid.geometry, region, |place, first| {
         for (value, node) in
-            values[grid.geometry.number(at)..][..piece.size[0]].iter_mut().zip(first..)
+            values[place..][..piece.size[0]].iter_mut().zip(first..)
         {
             *value =
                 column.map_or(T::zeroed(), |column| column[node / BATCH * stride + node % BATCH]);

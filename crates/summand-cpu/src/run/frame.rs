@@ -8,6 +8,7 @@ use super::tally::{self, Addition};
 use crate::batch::{BATCH, Buffer, Lanes, VECTOR, view_mut};
 use crate::emit::Entry;
 use crate::grid::Grid;
+use crate::particles::Leaver;
 use crate::plan::{LIVE, Plan};
 use crate::workers::Workers;
 
@@ -37,8 +38,7 @@ pub struct Frame {
     pub requests: Requests,
     /// Values for a whole block, on their way into the frame.
     pub staging: Buffer,
-    /// The places of a tile's particles that leave it.
-    pub leavers: Vec<usize>,
+    pub leavers: Vec<Leaver>,
     mask: u64,
     batches_in_totals: usize,
     failure: Option<Failure>,

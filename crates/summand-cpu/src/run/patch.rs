@@ -5,8 +5,9 @@ use std::array::from_fn;
 use bytemuck::Pod;
 use summand_ir::{Reduce, Type};
 use summand_runtime::Result;
+use wide::{f32x4, f64x2};
 
-use crate::batch::{BATCH, Buffer, Lanes, VECTOR, view, view_mut};
+use crate::batch::{BATCH, Buffer, Lanes, VECTOR, view_mut};
 use crate::grid::{Geometry, Grid, Piece, Region, mark};
 use crate::plan::{Content, Patch, Plane};
 
@@ -20,35 +21,6 @@ impl Plane {
                 vectors.len() / self.ty.size(),
                 reduce.identity(self.ty),
             ),
-        }
-    }
-
-    #[inline]
-    fn combine(&self, totals: &mut [u8], terms: &[u8]) {
-        fn add<T: Pod + std::ops::Add<Output = T>, const N: usize>(
-            totals: &mut [u8],
-            terms: &[u8],
-        ) {
-            let count = terms.len() / VECTOR;
-            for (total, term) in
-                view_mut::<[T; N]>(totals, 0, count).iter_mut().zip(view::<[T; N]>(terms, 0, count))
-            {
-                *total = from_fn(|lane| total[lane] + term[lane]);
-            }
-        }
-        match (self.reduce, self.ty) {
-            (Reduce::Sum, Type::F32) => add::<f32, 4>(totals, terms),
-            (Reduce::Sum, Type::F64) => add::<f64, 2>(totals, terms),
-            (reduce, ty) => {
-                let lanes = Lanes { offset: 0, ty };
-                for n in 0..terms.len() / ty.size() {
-                    lanes.set(
-                        totals,
-                        n,
-                        reduce.combine(ty, lanes.get(totals, n), lanes.get(terms, n)),
-                    );
-                }
-            }
         }
     }
 }
@@ -67,13 +39,13 @@ pub fn gather(frame: &mut [u8], patch: &Patch, grid: &Grid, whole: &Region, part
                     fill_indices(vectors, plane, &grid.geometry, whole, &piece)
                 }
                 (_, Some(block)) if plane.ty == Type::F64 => {
-                    interleave::<u64, 2>(vectors, plane, grid, &block.data, whole, &piece)
+                    interleave(vectors, plane, grid, &block.data, whole, &piece, transpose_halves)
                 }
                 (_, Some(block)) => {
-                    interleave::<u32, 4>(vectors, plane, grid, &block.data, whole, &piece)
+                    interleave(vectors, plane, grid, &block.data, whole, &piece, f32x4::transpose)
                 }
-                (_, None) => piece.rows(&grid.geometry, |at, _| {
-                    vectors[whole.number(at) * VECTOR..][..piece.size[0] * VECTOR].fill(0);
+                (_, None) => piece.rows(&grid.geometry, whole, |place, _| {
+                    vectors[place * VECTOR..][..piece.size[0] * VECTOR].fill(0);
                 }),
             }
         }
@@ -87,8 +59,8 @@ fn fill_indices(
     whole: &Region,
     piece: &Piece,
 ) {
-    piece.rows(geometry, |at, first| {
-        for (n, vector) in view_mut::<[i32; 4]>(vectors, whole.number(at) * VECTOR, piece.size[0])
+    piece.rows(geometry, whole, |place, first| {
+        for (n, vector) in view_mut::<[i32; 4]>(vectors, place * VECTOR, piece.size[0])
             .iter_mut()
             .enumerate()
         {
@@ -101,39 +73,34 @@ fn fill_indices(
     });
 }
 
-fn interleave<T: Pod, const N: usize>(
-    vectors: &mut [u8],
-    plane: &Plane,
-    grid: &Grid,
-    block: &[u8],
-    whole: &Region,
-    piece: &Piece,
-) {
-    let vectors: &mut [[T; N]] = bytemuck::cast_slice_mut(vectors);
-    // The block as runs of one vector's length: a square of them transposes in registers.
-    let runs: &[[T; N]] = bytemuck::cast_slice(block);
-    let columns: [usize; N] =
-        from_fn(|lane| match *plane.contents.get(lane).unwrap_or(&plane.contents[0]) {
-            Content::Component(component) => grid.columns.lanes[component as usize].offset / VECTOR,
-            _ => unreachable!("a plane holds one kind of content"),
-        });
-    let (stride, length) = (grid.columns.stride / VECTOR, piece.size[0]);
-    piece.rows(&grid.geometry, |at, first| {
-        let row = &mut vectors[whole.number(at)..][..length];
-        let mut done = 0;
-        while done < length {
-            let node = first + done;
-            let run = node / BATCH * stride + node % BATCH / N;
-            let square: [[T; N]; N] = from_fn(|lane| runs[run + columns[lane]]);
-            let square: [[T; N]; N] = from_fn(|n| from_fn(|lane| square[lane][n]));
-            for (n, vector) in square.into_iter().enumerate() {
-                if n >= node % N && done < length {
-                    row[done] = vector;
-                    done += 1;
-                }
-            }
-        }
+fn interleave<const N: usize>(vectors: &mut [u8], plane: &Plane, grid: &Grid, block: &[u8], whole: &Region, piece: &Piece, transpose: impl Fn([f32x4; N]) -> [f32x4; N]) {
+    let (vectors, runs): (&mut [f32x4], &[f32x4]) = (bytemuck::cast_slice_mut(vectors), bytemuck::cast_slice(block));
+    let columns: [usize; N] = from_fn(|lane| match *plane.contents.get(lane).unwrap_or(&plane.contents[0]) {
+        Content::Component(component) => grid.columns.lanes[component as usize].offset / VECTOR,
+        _ => unreachable!("a plane holds one kind of content"),
     });
+    let stride = grid.columns.stride / VECTOR;
+    // One run along the first axis from each column makes a square, which transposes in registers.
+    let (start, end) = (piece.in_block[0], piece.in_block[0] + piece.size[0]);
+    for x in (start / N * N..end).step_by(N) {
+        let wanted = start.max(x) - x..end.min(x + N) - x;
+        let (mut in_block, mut in_region) = (piece.in_block, piece.in_region);
+        (in_block[0], in_region[0]) = (x, in_region[0] + start.max(x) - start);
+        Piece { in_block, in_region, ..*piece }.rows(&grid.geometry, whole, |place, node| {
+            let run = node / BATCH * stride + node % BATCH / N;
+            let square = transpose(from_fn(|lane| runs[run + columns[lane]]));
+            if wanted.len() == N {
+                vectors[place..place + N].copy_from_slice(&square);
+            } else {
+                (0..N).filter(|n| wanted.contains(n)).for_each(|n| vectors[place + n - wanted.start] = square[n]);
+            }
+        });
+    }
+}
+
+fn transpose_halves([a, b]: [f32x4; 2]) -> [f32x4; 2] {
+    let [a, b]: [[u64; 2]; 2] = bytemuck::cast([a, b]);
+    bytemuck::cast([[a[0], b[0]], [a[1], b[1]]])
 }
 
 /// What a tile scattered, cut down to the nodes that its stencils covered.
@@ -223,16 +190,10 @@ impl Deposit {
         low
     }
 
-    /// The covered nodes among `length` from this place in the region.
-    #[inline]
-    fn covered(&self, [x, y, z]: [usize; 3], length: usize) -> u64 {
-        self.covered[y + self.region.size[1] * z] >> x & ((1 << length) - 1)
-    }
-
     pub fn covers(&self, piece: &Piece) -> bool {
-        let [x, y, z] = piece.in_region;
-        (z..z + piece.size[2])
-            .any(|z| (y..y + piece.size[1]).any(|y| self.covered([x, y, z], piece.size[0]) != 0))
+        let ([x, y, z], [length, height, depth]) = (piece.in_region, piece.size);
+        let mut rows = (z..z + depth).flat_map(|z| &self.covered[y + self.region.size[1] * z..][..height]);
+        rows.any(|row| row >> x & ((1 << length) - 1) != 0)
     }
 
     /// Adds a piece to a block's totals, plane after plane, and to its mask of covered nodes.
@@ -244,17 +205,35 @@ impl Deposit {
         planes: &[Plane],
         geometry: &Geometry,
     ) {
-        let (length, block_bytes) = (piece.size[0], geometry.block_nodes() * VECTOR);
-        piece.rows(geometry, |at, first| mark(covered, first, self.covered(at, length)));
-        for (n, plane) in planes.iter().enumerate() {
-            let (totals, terms) =
-                (&mut totals[n * block_bytes..], &self.vectors[n * self.region.count() * VECTOR..]);
-            piece.rows(geometry, |at, first| {
-                plane.combine(
-                    &mut totals[first * VECTOR..],
-                    &terms[self.region.number(at) * VECTOR..][..length * VECTOR],
-                );
-            });
+        let [x, y, z] = piece.in_region;
+        let by_rows = Region { size: [1, self.region.size[1], self.region.size[2]], ..self.region };
+        Piece { in_region: [0, y, z], ..*piece }.rows(geometry, &by_rows, |row, first| {
+            mark(covered, first, self.covered[row] >> x & ((1 << piece.size[0]) - 1));
+        });
+        let totals = totals.chunks_mut(geometry.block_nodes() * VECTOR);
+        let terms = self.vectors.chunks(self.region.count() * VECTOR);
+        for (plane, (totals, terms)) in planes.iter().zip(totals.zip(terms)) {
+            match (plane.reduce, plane.ty) {
+                (Reduce::Sum, Type::F32) => self.merge(totals, terms, piece, geometry, |a: f32x4, b| a + b),
+                (Reduce::Sum, Type::F64) => self.merge(totals, terms, piece, geometry, |a: f64x2, b| a + b),
+                (reduce, ty) => self.merge(totals, terms, piece, geometry, |mut a: [u8; VECTOR], b| {
+                    let lanes = Lanes { offset: 0, ty };
+                    for n in 0..VECTOR / ty.size() {
+                        let total = reduce.combine(ty, lanes.get(&a, n), lanes.get(&b, n));
+                        lanes.set(&mut a, n, total);
+                    }
+                    a
+                }),
+            }
         }
+    }
+
+    fn merge<V: Pod>(&self, totals: &mut [u8], terms: &[u8], piece: &Piece, geometry: &Geometry, combine: impl Fn(V, V) -> V) {
+        let (totals, terms): (&mut [V], &[V]) = (bytemuck::cast_slice_mut(totals), bytemuck::cast_slice(terms));
+        piece.rows(geometry, &self.region, |place, first| {
+            for (total, &term) in totals[first..first + piece.size[0]].iter_mut().zip(&terms[place..]) {
+                *total = combine(*total, term);
+            }
+        });
     }
 }

@@ -9,11 +9,8 @@ use super::frame::{Frame, Phase, Report};
 use super::patch;
 use crate::batch::{BATCH, Columns, Lanes, VECTOR, ones};
 use crate::grid::{Grid, Region};
-use crate::particles::{Binning, Home, Outbox, Particles, Tile};
+use crate::particles::{Binning, Home, Leaver, Outbox, Particles, Tile};
 use crate::plan::Patch;
-
-/// Up to this many particles, finding the nodes that they need is cheaper than copying all.
-const FEW: usize = 32;
 
 pub fn run(
     phase: &Phase<'_>,
@@ -94,28 +91,18 @@ struct Outcome {
 impl Task<'_> {
     fn run(&self, frame: &mut Frame, tile: &mut Tile) -> Option<Outcome> {
         let region = self.prepare_patch(frame, tile);
-        let (home, mut removes) = (tile.home, false);
-        let moves = self.moves.filter(|_| home != Home::Unsorted);
+        let fence = self.moves.as_ref().filter(|_| tile.home != Home::Unsorted);
+        let fence = fence.map(|binning| binning.fence(tile.home, self.columns));
         frame.leavers.clear();
-        for (number, (batch, ids)) in
-            tile.data.chunks_mut(self.columns.stride).zip(tile.ids.chunks(BATCH)).enumerate()
-        {
+        let batches = tile.data.chunks_mut(self.columns.stride).zip(tile.ids.chunks(BATCH));
+        for (first, (batch, ids)) in (0..).step_by(BATCH).zip(batches) {
             frame.call(self.phase, batch, (1 << ids.len()) - 1, |lane| Item::Particle(ids[lane]));
-            if let Some(binning) = &moves {
-                binning.find_leavers(
-                    home,
-                    self.columns,
-                    batch,
-                    ids.len(),
-                    number * BATCH,
-                    &mut frame.leavers,
-                );
+            // No phase both moves particles and removes them.
+            if let Some(fence) = &fence {
+                fence.find_leavers(batch, first..first + ids.len(), &mut frame.leavers);
             }
-            // A phase that removes particles does not move any.
-            removes |= frame.requests.removed != 0;
-            frame.leavers.extend(
-                ones(std::mem::take(&mut frame.requests.removed)).map(|lane| number * BATCH + lane),
-            );
+            let removed = ones(std::mem::take(&mut frame.requests.removed));
+            removed.for_each(|lane| frame.leavers.push(Leaver { place: first + lane, home: None }));
         }
         let result = match (self.stencils, region) {
             (Some(((patch, _), _)), Some(region)) if !patch.scattered.is_empty() => {
@@ -123,9 +110,7 @@ impl Task<'_> {
             }
             _ => Ok(()),
         };
-        let address = |row: &[Bits]| moves.filter(|_| !removes).map(|binning| binning.home(row));
-        let outbox =
-            (!frame.leavers.is_empty()).then(|| tile.evict(&frame.leavers, self.columns, address));
+        let outbox = (!frame.leavers.is_empty()).then(|| tile.evict(&frame.leavers, self.columns));
         let report = frame.report(self.phase);
         (report.is_some() || outbox.is_some() || result.is_err()).then_some(Outcome {
             report,
@@ -145,33 +130,14 @@ impl Task<'_> {
             Lanes { offset, ty: patch.ty }.fill(&mut frame.bytes, VECTOR / patch.ty.size(), corner);
         }
         if !patch.gathered.is_empty() {
-            let needed =
-                (tile.len() <= FEW).then(|| self.covered_by(tile, &binning, patch)).flatten();
-            patch::gather(&mut frame.bytes, patch, grid, &whole, &needed.unwrap_or(whole));
+            // In a full tile, looking for the nodes that are needed costs more than copying all.
+            let span = (tile.len() < 2 * patch.nodes()).then(|| binning.span(tile, self.columns)).flatten();
+            let needed = span.map_or(whole, |[low, high]| {
+                let width = |axis| if axis < patch.dimension { patch.width } else { 1 };
+                Region { corner: low, size: from_fn(|axis| (high[axis] - low[axis]) as usize + width(axis)) }
+            });
+            patch::gather(&mut frame.bytes, patch, grid, &whole, &needed);
         }
         Some(whole)
-    }
-
-    /// The least box round the stencils of a tile's particles.
-    fn covered_by(&self, tile: &Tile, binning: &Binning, patch: &Patch) -> Option<Region> {
-        let (mut low, mut high, mut position) = ([i32::MAX; 3], [i32::MIN; 3], [Bits(0); 3]);
-        for particle in 0..tile.len() {
-            self.columns.read(
-                &tile.data,
-                particle,
-                binning.anchor,
-                &mut position[..patch.dimension],
-            );
-            let first = binning.first_node(&position)?;
-            (low, high) = (
-                from_fn(|axis| low[axis].min(first[axis])),
-                from_fn(|axis| high[axis].max(first[axis])),
-            );
-        }
-        let width = |axis| if axis < patch.dimension { patch.width } else { 1 };
-        Some(Region {
-            corner: low,
-            size: from_fn(|axis| (high[axis] - low[axis]) as usize + width(axis)),
-        })
     }
 }

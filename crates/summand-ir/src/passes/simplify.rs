@@ -231,6 +231,7 @@ impl Simplifier<'_> {
             (Op::Binary(Add), Some(a), _) => binary(Sub, b, a),
             (Op::Binary(Sub), _, Some(b)) => binary(Add, a, b),
             (Op::Binary(Mul), Some(a), Some(b)) => binary(Mul, a, b),
+            (Op::Binary(Mul), ..) if a == b => binary(Mul, under(Abs, a)?, under(Abs, a)?),
             (Op::Select, ..)
                 if inst.ty == Type::Bool
                     && (new.constant(b).is_some() || new.constant(c).is_some()) =>
