@@ -98,6 +98,22 @@ impl Lanes {
         }
     }
 
+    /// Sets each lane of a batch.
+    #[inline]
+    pub fn set_all(self, bytes: &mut [u8], value: impl Fn(usize) -> Bits) {
+        fn store<T: Pod>(bytes: &mut [u8], offset: usize, value: impl Fn(usize) -> T) {
+            view_mut(bytes, offset, BATCH)
+                .iter_mut()
+                .enumerate()
+                .for_each(|(lane, to)| *to = value(lane));
+        }
+        match self.ty {
+            Type::F64 => store(bytes, self.offset, |lane| value(lane).0),
+            Type::Bool => store(bytes, self.offset, |lane| -i32::from(value(lane).is_true())),
+            _ => store(bytes, self.offset, |lane| value(lane).0 as u32),
+        }
+    }
+
     /// Sets the first `count` lanes.
     #[inline]
     pub fn fill(self, bytes: &mut [u8], count: usize, value: Bits) {
@@ -208,4 +224,17 @@ pub fn ones(mut word: u64) -> impl Iterator<Item = usize> {
         word &= word.wrapping_sub(1);
         place
     })
+}
+
+/// Asks for a cache line early. Cranelift has no instruction for this, so the driver does it.
+#[inline]
+#[allow(unsafe_code)]
+pub fn prefetch(address: *const u8) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch is a hint, and never faults.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast())
+    };
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = address;
 }

@@ -18,7 +18,7 @@ impl Inst {
 
 impl Kernel {
     /// Appends an instruction as it is.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, inst: Inst) -> Value {
         self.insts.push(inst);
         Value(self.insts.len() as u32 - 1)
@@ -36,7 +36,7 @@ impl Kernel {
     ///
     /// A constant zero is exact: it annihilates even NaN, and its sign is not kept. That is what
     /// makes diagonal matrices and the derivatives of constants free.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn fold(&self, inst: Inst) -> Folded {
         if !matches!(inst.op, Op::Unary(_) | Op::Binary(_) | Op::Select) {
             return Folded::New(inst);
@@ -48,6 +48,7 @@ impl Kernel {
         self.fold_known(inst, known)
     }
 
+    #[inline(always)]
     fn fold_known(&self, inst: Inst, known: [Option<Bits>; 2]) -> Folded {
         use Binary::{Add, And, Div, Mul, Or, Sub};
         let [a, b, c] = inst.args;

@@ -43,7 +43,8 @@ impl Extent {
     /// Brings an index on a periodic axis into the mesh.
     #[inline]
     pub fn wrap(&self, axis: usize, index: i32) -> i32 {
-        if self.periodic[axis] { index.rem_euclid(self.nodes[axis]) } else { index }
+        let is_beyond = !(0..self.nodes[axis]).contains(&index);
+        if self.periodic[axis] && is_beyond { index.rem_euclid(self.nodes[axis]) } else { index }
     }
 
     /// The node that an index names, unless it is beyond the halo.

@@ -22,6 +22,7 @@ impl Ranges {
         Self { first: fraction, intervals }
     }
 
+    #[inline]
     fn of(&self, kernel: &Kernel, value: Value) -> Option<Interval> {
         match kernel.constant(value) {
             Some(bits) => Some(bits.to_f64(kernel[value].ty)).map(|number| (number, number)),
@@ -30,6 +31,7 @@ impl Ranges {
     }
 
     /// Decides a comparison, `abs`, `min` or `max` where the intervals allow.
+    #[inline(always)]
     pub(crate) fn decide(&self, kernel: &Kernel, inst: Inst) -> Option<Folded> {
         let [a, b, _] = inst.args;
         let below = || {
@@ -52,12 +54,15 @@ impl Ranges {
     }
 
     /// Notes the interval of a new value.
-    pub(crate) fn extend(&mut self, kernel: &Kernel, value: Value) {
-        let interval = self.derive(kernel, kernel[value]);
-        self.intervals.resize(value.index() - self.first.index(), None);
-        self.intervals.push(interval);
+    #[inline(always)]
+    pub(crate) fn extend(&mut self, kernel: &Kernel, value: Value, inst: Inst) {
+        if let Some(interval) = self.derive(kernel, inst) {
+            self.intervals.resize(value.index() - self.first.index(), None);
+            self.intervals.push(Some(interval));
+        }
     }
 
+    #[inline(always)]
     fn derive(&self, kernel: &Kernel, inst: Inst) -> Option<Interval> {
         let a = self.of(kernel, inst.args[0])?;
         if inst.op == Op::Unary(Unary::Neg) {

@@ -3,10 +3,11 @@
 //! Each thread has one current recording, so that traced values can be plain handles.
 
 use std::cell::RefCell;
+use std::ops::Range;
 
 use crate::builder::Folded;
 use crate::ranges::Ranges;
-use crate::{Bits, Inst, Kernel, Op, Type, Value};
+use crate::{Binary, Bits, Inst, Kernel, Op, Type, Value};
 
 /// A kernel as it is recorded, with the arguments of this launch.
 #[derive(Default)]
@@ -44,6 +45,7 @@ pub fn record<R>(body: impl FnOnce() -> R) -> (Recording, R) {
 ///
 /// # Panics
 /// Outside [`record`].
+#[inline]
 pub fn with<R>(action: impl FnOnce(&mut Recording) -> R) -> R {
     CURRENT.with_borrow_mut(|current| {
         action(current.as_mut().expect("a kernel's value was used outside its kernel"))
@@ -51,8 +53,20 @@ pub fn with<R>(action: impl FnOnce(&mut Recording) -> R) -> R {
 }
 
 /// Appends an instruction, or finds that it folds away.
+#[inline]
 pub fn emit(op: Op, ty: Type, operands: &[Value]) -> Value {
-    with(|recording| recording.emit(Inst::new(op, ty, operands)))
+    let inst = Inst::new(op, ty, operands);
+    match (op, inst.args) {
+        (Op::Binary(op), [a, b, _]) => binary(op, ty, a, b),
+        (Op::Unary(_) | Op::Select, _) => with(|recording| recording.emit(inst)),
+        _ => with(move |recording| recording.kernel.push(inst)),
+    }
+}
+
+/// Most of a recording. With everything inlined the instruction stays in registers, which makes
+/// tracing twice as fast.
+fn binary(op: Binary, ty: Type, a: Value, b: Value) -> Value {
+    with(move |recording| recording.emit(Inst::new(Op::Binary(op), ty, &[a, b])))
 }
 
 /// Appends a marker or an effect.
@@ -85,16 +99,43 @@ pub fn fail(message: String) {
     });
 }
 
+/// Recorded instructions that compute something from one value.
+pub struct Function {
+    input: Value,
+    body: Range<u32>,
+}
+
 /// Runs `body` knowing that `fraction` lies between 0 and 1, which decides its branches.
-pub fn assuming_fraction<R>(fraction: Value, body: impl FnOnce() -> R) -> R {
-    with(|recording| recording.ranges = Some(Ranges::of_fraction(fraction)));
-    let result = body();
-    with(|recording| recording.ranges = None);
-    result
+pub fn function_of_fraction(fraction: Value, body: impl FnOnce()) -> Function {
+    let mark = |ranges| {
+        with(|recording| {
+            recording.ranges = ranges;
+            recording.kernel.insts.len() as u32
+        })
+    };
+    let start = mark(Some(Ranges::of_fraction(fraction)));
+    body();
+    Function { input: fraction, body: start..mark(None) }
+}
+
+/// Records a function again on another input. The result maps its values to their copies.
+pub fn repeat(function: &Function, input: Value) -> impl Fn(Value) -> Value + Copy {
+    with(|recording| {
+        let insts = &mut recording.kernel.insts;
+        let (first, distance) = (insts.len(), insts.len() as u32 - function.body.start);
+        let copy = move |value: Value| match value {
+            _ if value == function.input => input,
+            Value(at) if function.body.contains(&at) => Value(at + distance),
+            _ => value,
+        };
+        insts.extend_from_within(function.body.start as usize..function.body.end as usize);
+        insts[first..].iter_mut().flat_map(|inst| &mut inst.args).for_each(|arg| *arg = copy(*arg));
+        copy
+    })
 }
 
 impl Recording {
-    #[inline]
+    #[inline(always)]
     fn emit(&mut self, inst: Inst) -> Value {
         let mut folded = self.kernel.fold(inst);
         if let (Some(ranges), Folded::New(inst)) = (&self.ranges, &folded) {
@@ -105,7 +146,7 @@ impl Recording {
             Folded::New(inst) => {
                 let value = self.kernel.push(inst);
                 if let Some(ranges) = &mut self.ranges {
-                    ranges.extend(&self.kernel, value);
+                    ranges.extend(&self.kernel, value, inst);
                 }
                 value
             }

@@ -10,9 +10,8 @@ use super::steps::{Emitter, MEMORY};
 use crate::batch::VECTOR;
 use crate::plan::{Address, Id, Vectors, Work};
 
-fn tune(name: &str, default: usize) -> usize {
-    std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
-}
+/// For how many nodes a loaded value keeps its register. After that it is loaded again.
+const KEEP_LOADED: usize = 12;
 
 struct Round {
     /// The first item of the round.
@@ -21,13 +20,12 @@ struct Round {
     /// What was loaded, and for which node of the stage it was last used.
     loaded: FxHashMap<Address, (Value, usize)>,
     unpacked: FxHashMap<Vectors, Vec<Value>>,
-    keep: usize,
 }
 
 impl Emitter<'_> {
     pub(super) fn stage(&mut self, ids: &[Id], lane: Value) {
         let (computed, loaded, unpacked) = Default::default();
-        let mut round = Round { lane, computed, loaded, unpacked, keep: tune("KEEP", 6) };
+        let mut round = Round { lane, computed, loaded, unpacked };
         for (turn, &id) in ids.iter().enumerate() {
             let node = &self.plan.nodes[id];
             let args: Vec<Value> =
@@ -76,8 +74,7 @@ impl Emitter<'_> {
             (_, _, Work::Read(address)) => address,
             _ => unreachable!("a value of another stage has a home"),
         };
-        // Loading again is cheaper than holding a register for long.
-        let recent = round.loaded.get(&address).filter(|&&(_, used)| turn - used <= round.keep);
+        let recent = round.loaded.get(&address).filter(|&&(_, used)| turn - used <= KEEP_LOADED);
         let value = recent
             .map(|recent| recent.0)
             .unwrap_or_else(|| self.load(address, node.ty, round.lane));

@@ -37,7 +37,8 @@ impl Piece {
     /// Calls `row` with the number of each row's first node, in the region and in the block.
     #[inline]
     pub fn rows(&self, geometry: &Geometry, region: &Region, mut row: impl FnMut(usize, usize)) {
-        let (mut layer, edge) = ((region.number(self.in_region), geometry.number(self.in_block)), geometry.edge());
+        let (mut layer, edge) =
+            ((region.number(self.in_region), geometry.number(self.in_block)), geometry.edge());
         for _ in 0..self.size[2] {
             let mut first = layer;
             for _ in 0..self.size[1] {

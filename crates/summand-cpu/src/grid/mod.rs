@@ -14,7 +14,7 @@ use summand_runtime::backend::{GridShape, GridStore, Sink, Source, probe_memory}
 pub use self::block::{Block, Keeper, mark};
 pub use self::geometry::{Geometry, Piece, Region};
 use self::tree::Tree;
-use crate::batch::{BATCH, Buffer, Columns, ones};
+use crate::batch::{BATCH, Buffer, Columns};
 
 pub struct Grid {
     pub geometry: Geometry,
@@ -107,22 +107,40 @@ impl Grid {
         Ok(Self { columns, blocks, tree: self.tree.clone(), expired: Vec::new(), ..*self })
     }
 
-    /// The data of the block that holds a node with any index, and the node's number there.
-    pub fn find_node(&self, index: NodeIndex) -> Option<(&[u8], usize)> {
-        let (key, number) = self.geometry.locate(self.geometry.extent.node(index)?);
-        Some((&self.block(key)?.data, number))
+    /// Finds for any index the data of its block and the node's number there. It is quickest when
+    /// one block comes many times in a row.
+    pub fn finder<'a>(&'a self) -> impl FnMut(NodeIndex) -> Option<(&'a [u8], usize)> {
+        let mut last: Option<(NodeIndex, Option<&Block>)> = None;
+        move |index| {
+            let (key, number) = self.geometry.locate(self.geometry.extent.node(index)?);
+            let (_, block) = *last.insert(
+                last.filter(|last| last.0 == key).unwrap_or_else(|| (key, self.block(key))),
+            );
+            Some((&block?.data[..], number))
+        }
     }
 }
 
 impl GridStore for Grid {
     fn active(&self) -> Result<Vec<NodeIndex>> {
+        let mut blocks: Vec<&Block> = self.blocks.iter().collect();
+        blocks.sort_unstable_by_key(|block| block.key);
+        let [width, height, depth] = self.geometry.cube([0; 3], self.geometry.edge()).size;
         let mut nodes = Vec::new();
-        for block in &self.blocks {
-            for (word, &bits) in block.active.iter().enumerate() {
-                nodes.extend(ones(bits).map(|bit| self.geometry.node(block.key, word * 64 + bit)));
+        for slab in blocks.chunk_by(|a, b| a.key[0] == b.key[0]) {
+            for x in 0..width {
+                for column in slab.chunk_by(|a, b| a.key[1] == b.key[1]) {
+                    for (y, block) in
+                        (0..height).flat_map(|y| column.iter().map(move |block| (y, block)))
+                    {
+                        let numbers = (0..depth).map(|z| self.geometry.number([x, y, z]));
+                        let active = numbers
+                            .filter(|number| block.active[number / 64] >> (number % 64) & 1 != 0);
+                        nodes.extend(active.map(|number| self.geometry.node(block.key, number)));
+                    }
+                }
             }
         }
-        nodes.sort_unstable();
         Ok(nodes)
     }
 
@@ -157,9 +175,9 @@ impl GridStore for Grid {
     }
 
     fn read(&self, nodes: &[NodeIndex], components: Range<usize>, sink: Sink<'_>) -> Result<()> {
-        let mut row = vec![Bits(0); components.len()];
+        let (mut row, mut find) = (vec![Bits(0); components.len()], self.finder());
         for (place, &node) in nodes.iter().enumerate() {
-            match self.find_node(node) {
+            match find(node) {
                 Some((data, number)) => self.columns.read(data, number, components.start, &mut row),
                 None => row.fill(Bits(0)),
             }

@@ -34,7 +34,9 @@ impl Binning {
         let mut node = [0; 3];
         for (n, axis) in self.frame.iter().enumerate().take(self.dimension) {
             // Without SSE4.1 in the build, `floor` is a call.
-            let coordinate = Some(position(n)).filter(|&x| axis.holds(x)).map(|x| axis.coordinate(x, T::literal))?;
+            let coordinate = Some(position(n))
+                .filter(|&x| axis.holds(x))
+                .map(|x| axis.coordinate(x, T::literal))?;
             let whole: i32 = coordinate.cast();
             node[n] = whole - i32::from(coordinate < whole.cast());
         }
@@ -43,21 +45,34 @@ impl Binning {
 
     /// The first nodes of the lowest and of the highest stencils in a tile.
     pub fn span(&self, tile: &Tile, columns: &Columns) -> Option<[NodeIndex; 2]> {
-        fn span<T: HostReal + Pod>(binning: &Binning, tile: &Tile, columns: &Columns) -> Option<[NodeIndex; 2]> {
+        fn span<T: Compare>(
+            binning: &Binning,
+            tile: &Tile,
+            columns: &Columns,
+        ) -> Option<[NodeIndex; 2]> {
             let mut ends = [[T::default(); 2]; 3];
             for (ends, lanes) in ends.iter_mut().zip(binning.lanes(columns)) {
                 let first = view::<T>(&tile.data, lanes.offset, 1)[0];
-                let (mut low, mut high) = ([first; BATCH], [first; BATCH]);
-                for (batch, ids) in tile.data.chunks(columns.stride).zip(tile.ids.chunks(BATCH)) {
-                    for (lane, &x) in view::<T>(batch, lanes.offset, ids.len()).iter().enumerate().take(BATCH) {
-                        (low[lane], high[lane]) = (x.smaller(low[lane]), x.larger(high[lane]));
-                    }
-                }
-                *ends = [low.into_iter().fold(first, T::smaller), high.into_iter().fold(first, T::larger)];
+                let whole = tile.data.chunks(columns.stride).take(tile.len() / BATCH);
+                let whole = whole.map(|batch| T::extremes(view(batch, lanes.offset, BATCH)));
+                let rest = view(
+                    &tile.data,
+                    tile.data.len() - columns.stride + lanes.offset,
+                    tile.len() % BATCH,
+                );
+                let all = whole.chain(rest.iter().map(|&x| [x; 2]));
+                *ends = all.fold([first; 2], |a, b| [a[0].smaller(b[0]), a[1].larger(b[1])]);
             }
-            Some([binning.first_node(|axis| ends[axis][0])?, binning.first_node(|axis| ends[axis][1])?])
+            Some([
+                binning.first_node(|axis| ends[axis][0])?,
+                binning.first_node(|axis| ends[axis][1])?,
+            ])
         }
-        if self.ty == Type::F32 { span::<f32>(self, tile, columns) } else { span::<f64>(self, tile, columns) }
+        if self.ty == Type::F32 {
+            span::<f32>(self, tile, columns)
+        } else {
+            span::<f64>(self, tile, columns)
+        }
     }
 
     fn lanes<'a>(&self, columns: &'a Columns) -> &'a [Lanes] {
@@ -68,10 +83,14 @@ impl Binning {
     pub fn fence<'a>(&'a self, home: Home, columns: &'a Columns) -> Fence<'a> {
         let epsilon = if self.ty == Type::F32 { f32::EPSILON.into() } else { f64::EPSILON };
         let interior = std::array::from_fn(|n| {
-            let (axis, Home::Block(key)) = (self.frame[n], home) else { return [f64::INFINITY, f64::NEG_INFINITY] };
-            let [low, high] = [key[n], key[n] + 1].map(|tile| axis.origin + axis.shift + f64::from(tile << self.shift) / axis.scale);
+            let (axis, Home::Block(key)) = (self.frame[n], home) else {
+                return [f64::INFINITY, f64::NEG_INFINITY];
+            };
+            let [low, high] = [key[n], key[n] + 1]
+                .map(|tile| axis.origin + axis.shift + f64::from(tile << self.shift) / axis.scale);
             // More than all that rounding can do to a position's coordinate, or to these bounds.
-            let margin = 4.0 * epsilon * (axis.origin.abs() + axis.shift.abs() + low.abs() + high.abs());
+            let margin =
+                4.0 * epsilon * (axis.origin.abs() + axis.shift.abs() + low.abs() + high.abs());
             [(low + margin).max(axis.low), (high - margin).min(axis.high)]
         });
         Fence { binning: self, home, lanes: self.lanes(columns), interior }
@@ -105,7 +124,9 @@ impl Fence<'_> {
         });
         for lane in ones(!inside & ((1 << places.len()) - 1)) {
             let first = self.binning.first_node(|axis| positions(axis)[lane]);
-            let home = first.map_or(Home::Outside, |node| Home::Block(node.map(|axis| axis >> self.binning.shift)));
+            let home = first.map_or(Home::Outside, |node| {
+                Home::Block(node.map(|axis| axis >> self.binning.shift))
+            });
             if home != self.home {
                 leavers.push(Leaver { place: places.start + lane, home: Some(home) });
             }
@@ -116,6 +137,9 @@ impl Fence<'_> {
 trait Compare: HostReal + Pod {
     /// One bit for each value that lies in a closed range.
     fn between(values: &[Self], range: [Self; 2]) -> u64;
+
+    /// The least and the greatest of a batch's values.
+    fn extremes(values: &[Self]) -> [Self; 2];
 }
 
 macro_rules! compare {
@@ -124,9 +148,22 @@ macro_rules! compare {
             #[inline]
             fn between(values: &[Self], range: [Self; 2]) -> u64 {
                 let [low, high] = range.map(<$vector>::splat);
-                let vectors = values.as_chunks::<$lanes>().0.iter().map(|&lanes| <$vector>::from(lanes));
+                let vectors =
+                    values.as_chunks::<$lanes>().0.iter().map(|&lanes| <$vector>::from(lanes));
                 let masks = vectors.map(|x| (x.simd_ge(low) & x.simd_le(high)).to_bitmask());
                 masks.rev().fold(0, |all, mask| all << $lanes | u64::from(mask))
+            }
+
+            #[inline]
+            fn extremes(values: &[Self]) -> [Self; 2] {
+                let vectors =
+                    || values.as_chunks::<$lanes>().0.iter().map(|&lanes| <$vector>::from(lanes));
+                let low = vectors().reduce(<$vector>::fast_min).unwrap_or_default().to_array();
+                let high = vectors().reduce(<$vector>::fast_max).unwrap_or_default().to_array();
+                [
+                    low.into_iter().fold(low[0], Self::smaller),
+                    high.into_iter().fold(high[0], Self::larger),
+                ]
             }
         }
     };
@@ -162,7 +199,9 @@ impl Particles {
             let outboxes = workers.run(&mut lists, &mut chosen, |leavers, tile| {
                 leavers.clear();
                 let fence = binning.fence(tile.home, &self.columns);
-                for (first, batch) in (0..).step_by(BATCH).zip(tile.data.chunks(self.columns.stride)) {
+                for (first, batch) in
+                    (0..).step_by(BATCH).zip(tile.data.chunks(self.columns.stride))
+                {
                     fence.find_leavers(batch, first..tile.len().min(first + BATCH), leavers);
                 }
                 (!leavers.is_empty()).then(|| tile.evict(leavers, &self.columns))
@@ -207,8 +246,10 @@ impl Particles {
         let mut threads = vec![(); workers.wanted(tasks.len(), count * width)];
         let errors = workers.run(&mut threads, &mut tasks, |(), (arrivals, tile)| {
             let room = tile.make_room(arrivals.len(), &self.columns);
-            room.map(|()| arrivals.iter().for_each(|&(id, row)| tile.receive(id, row, &self.columns)))
-                .err()
+            room.map(|()| {
+                arrivals.iter().for_each(|&(id, row)| tile.receive(id, row, &self.columns))
+            })
+            .err()
         });
         errors.into_iter().next().map_or(Ok(()), Err)
     }

@@ -50,6 +50,7 @@ pub(super) fn lower(
         lanes: 4,
         frame_bytes: LIVE + 4 * BATCH,
         batch_bytes: own.map_or(0, |_| columns.stride),
+        lines: Vec::new(),
         uniforms: Vec::new(),
         calls: Vec::new(),
         totals: Vec::new(),

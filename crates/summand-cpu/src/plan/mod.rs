@@ -203,6 +203,8 @@ pub struct Plan {
     pub lanes: usize,
     pub frame_bytes: usize,
     pub batch_bytes: usize,
+    /// The offsets of the batch's cache lines that it touches.
+    pub lines: Vec<usize>,
     /// The values that the host computes for each launch, and the places of those that are read.
     pub uniforms: Vec<(Value, Option<usize>)>,
     /// Each with the offset of its mask.

@@ -131,7 +131,7 @@ impl<'a, 'kernel> Program<'a, 'kernel> {
             let mut terms = Terms::new();
             let steps = first..self.width.min(first + together);
             for step in steps.clone() {
-                for (weights, vectors) in self.advance(&mut running, step, true) {
+                for (weights, vectors) in self.advance(&mut running, step, true, Terms::new()) {
                     terms.entry(weights).or_insert_with(|| vec![None; steps.len()])[step - first] =
                         vectors[0];
                 }
@@ -158,18 +158,37 @@ impl<'a, 'kernel> Program<'a, 'kernel> {
             return;
         }
         let (axis, row) = (self.strides.len() - first.len(), first[0].0.clone());
+        let (is_last, count) = (first.len() == 1, vectors.len());
         let is_shared = terms.keys().all(|weights| weights[0].0 == row);
         for (step, &weight) in row.iter().enumerate() {
-            let inner = self.advance(&mut terms, step, !is_shared);
+            let offset = offset + step * self.strides[axis];
+            if is_last && !is_shared && deferred.is_empty() {
+                // The nodes themselves start the sums.
+                let nodes: Vec<usize> = (0..count).map(|n| offset + n * self.strides[0]).collect();
+                let start =
+                    nodes.iter().map(|&node| Some(self.push(StencilOp::Node(node)))).collect();
+                let sums = self.advance(&mut terms, step, true, [(Weights::new(), start)].into());
+                for (node, sum) in nodes.into_iter().zip(sums.into_values().flatten().flatten()) {
+                    self.push(StencilOp::SetNode(node, sum));
+                }
+                continue;
+            }
+            let inner = self.advance(&mut terms, step, !is_shared, Terms::new());
             let deferred: Vec<Value> =
                 deferred.iter().copied().chain(is_shared.then_some(weight)).collect();
-            self.expand(offset + step * self.strides[axis], inner, &deferred);
+            self.expand(offset, inner, &deferred);
         }
     }
 
-    /// The terms at this step of their first axis, weighted or not. Steps are taken in order,
-    /// because each adds the ramped terms to the plain ones.
-    fn advance(&mut self, terms: &mut Terms, step: usize, weighted: bool) -> Terms {
+    /// Adds to `inner` the terms at this step of their first axis, weighted or not. Steps are
+    /// taken in order, because each adds the ramped terms to the plain ones.
+    fn advance(
+        &mut self,
+        terms: &mut Terms,
+        step: usize,
+        weighted: bool,
+        mut inner: Terms,
+    ) -> Terms {
         let ramps: Vec<_> =
             terms.clone().into_iter().filter(|(weights, _)| step > 0 && weights[0].1).collect();
         for (mut weights, slopes) in ramps {
@@ -180,7 +199,7 @@ impl<'a, 'kernel> Program<'a, 'kernel> {
                 .zip(slopes)
                 .for_each(|(value, slope)| *value = self.add(*value, slope));
         }
-        let (mut inner, mut loaded) = (Terms::new(), FxHashMap::default());
+        let mut loaded = FxHashMap::default();
         for (weights, vectors) in terms.iter().filter(|(weights, _)| !weights[0].1) {
             let sums =
                 inner.entry(weights[1..].to_vec()).or_insert_with(|| vec![None; vectors.len()]);

@@ -6,10 +6,16 @@ use std::ops::Range;
 use summand_ir::{Binary, Op, Type, Unary};
 
 use super::{Address, Id, Node, Plan, Step, Work};
+use crate::batch::BATCH;
 
-fn tune(name: &str, default: usize) -> usize {
-    std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
-}
+/// The longest chain of dependence in a stage, in cycles.
+const LONGEST_CHAIN: usize = 60;
+
+/// A stage with fewer nodes would spend its time on loading and storing.
+const FEWEST_NODES: usize = 24;
+
+/// A stage with more nodes would spill registers, and its rounds would not overlap.
+const MOST_NODES: usize = 64;
 
 pub(super) fn arrange(plan: &mut Plan, fma: bool) {
     if fma {
@@ -36,6 +42,14 @@ pub(super) fn arrange(plan: &mut Plan, fma: bool) {
     if plan.nodes.iter().zip(live).any(|(node, live)| live && node.ty == Type::F64) {
         plan.lanes = 2;
     }
+    for node in &plan.nodes {
+        if let Work::Read(Address::Batch(offset)) | Work::Write(Address::Batch(offset)) = node.work
+        {
+            plan.lines.extend((offset..offset + node.ty.size() * BATCH).step_by(64));
+        }
+    }
+    plan.lines.sort_unstable();
+    plan.lines.dedup();
     plan.steps = steps;
 }
 
@@ -145,7 +159,6 @@ fn latency(work: Work) -> usize {
 
 /// Ends a stage when its rounds would be too long to overlap and its chain of dependence would show.
 fn cut(nodes: &[Node], computed: &[bool], steps: &mut Vec<Step>) {
-    let (chain, least, most) = (tune("CHAIN", 50), tune("LEAST", 24), tune("MOST", 1000));
     for mut step in std::mem::take(steps) {
         step.children().into_iter().for_each(|steps| cut(nodes, computed, steps));
         let Step::Stage(ids) = step else {
@@ -157,7 +170,9 @@ fn cut(nodes: &[Node], computed: &[bool], steps: &mut Vec<Step>) {
             let start =
                 nodes[id].args.iter().filter_map(|arg| ready.get(arg).copied()).max().unwrap_or(0);
             let mut end = start + latency(nodes[id].work);
-            if end > start && (end > chain && stage.len() >= least || stage.len() >= most) {
+            if end > start
+                && (end > LONGEST_CHAIN && stage.len() >= FEWEST_NODES || stage.len() >= MOST_NODES)
+            {
                 steps.push(Step::Stage(std::mem::take(&mut stage)));
                 ready.clear();
                 end -= start;

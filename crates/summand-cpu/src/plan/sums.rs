@@ -1,5 +1,6 @@
 //! Lowers the sums over a stencil: the patch, the general loop, and moments and spreads.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
@@ -9,6 +10,10 @@ use super::lower::Lowering;
 use super::separable::{Program, Weights};
 use super::{Address, Content, Id, Patch, Plane, StencilOp, Step, Vectors, Work};
 use crate::batch::{BATCH, VECTOR};
+
+/// The separable weights of each content of a patch. Only contents of one kind share a plane:
+/// indices or not, of one type, and reduced in one way.
+type Uses = BTreeMap<((bool, Type, Reduce), Content), BTreeSet<Value>>;
 
 /// The plane and the lane that hold something.
 pub(super) fn find(planes: &[Plane], content: Content) -> (usize, usize) {
@@ -38,23 +43,23 @@ impl Lowering<'_> {
         let SetKind::Grid { dimension, block } = kernel.sets[grid as usize].kind else {
             unreachable!("a verified relation has a grid")
         };
-        let (mut gathered, mut scattered) = (BTreeSet::new(), BTreeSet::new());
+        let (mut gathered, mut scattered) = (Uses::new(), Uses::new());
         for inst in &kernel.insts[phase] {
-            match inst.op {
+            let (uses, (ty, reduce), content) = match inst.op {
                 Op::Load(Column { set, component }) | Op::Moment(Column { set, component })
                     if set == grid =>
                 {
-                    gathered.insert((false, inst.ty, Reduce::Sum, Content::Component(component)))
+                    (&mut gathered, (inst.ty, Reduce::Sum), Content::Component(component))
                 }
-                Op::Index(axis) => {
-                    gathered.insert((true, inst.ty, Reduce::Sum, Content::Index(axis)))
-                }
+                Op::Index(axis) => (&mut gathered, (inst.ty, Reduce::Sum), Content::Index(axis)),
                 Op::Deposit(n) | Op::Spread(n) => {
                     let channel = kernel.channels[n as usize];
-                    scattered.insert((false, channel.ty, channel.reduce, Content::Channel(n)))
+                    (&mut scattered, (channel.ty, channel.reduce), Content::Channel(n))
                 }
-                _ => false,
+                _ => continue,
             };
+            let kind = (matches!(content, Content::Index(_)), ty, reduce);
+            uses.entry((kind, content)).or_default().extend(inst.operands().get(1));
         }
         let ty = kernel[kernel[stencil].args[0]].ty;
         let mut patch = Patch {
@@ -75,11 +80,13 @@ impl Lowering<'_> {
         for (planes, contents) in
             [(&mut patch.gathered, gathered), (&mut patch.scattered, scattered)]
         {
-            let contents: Vec<_> = contents.into_iter().collect();
-            for alike in contents.chunk_by(|a, b| (a.0, a.1, a.2) == (b.0, b.1, b.2)) {
-                let (_, ty, reduce, _) = alike[0];
+            // A plane pays for the weights of all its lanes, so those with the same go together.
+            let mut contents: Vec<_> = contents.iter().collect();
+            contents.sort_by_key(|&(&(kind, _), weights)| (kind, Reverse(weights.len()), weights));
+            for alike in contents.chunk_by(|a, b| a.0.0 == b.0.0) {
+                let (_, ty, reduce) = alike[0].0.0;
                 for lanes in alike.chunks(VECTOR / ty.size()) {
-                    let contents = lanes.iter().map(|lane| lane.3).collect();
+                    let contents = lanes.iter().map(|lane| lane.0.1).collect();
                     planes.push(Plane {
                         offset: self.plan.reserve(nodes * VECTOR),
                         ty,

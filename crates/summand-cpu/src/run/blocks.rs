@@ -6,8 +6,8 @@ use summand_ir::{Item, NodeIndex, Reach, Type};
 use summand_runtime::Result;
 
 use super::frame::{Frame, Phase, Report};
-use crate::batch::{BATCH, Columns, Lanes, VECTOR, view_mut};
-use crate::grid::{Block, Geometry, Grid, Keeper, Piece, Region};
+use crate::batch::{BATCH, Columns, Lanes, VECTOR, view, view_mut};
+use crate::grid::{Block, Geometry, Grid, Keeper, Region};
 use crate::particles::{Home, Particles};
 use crate::plan::Patch;
 
@@ -149,6 +149,9 @@ impl Task<'_> {
         block: &mut Block,
         (patch, particles): Scatter<'_>,
     ) -> usize {
+        for (tile, piece) in &block.incoming {
+            particles.tiles[*tile].deposit.prefetch(piece, &self.geometry);
+        }
         let plane_bytes = self.geometry.block_nodes() * VECTOR;
         for (plane, totals) in patch.scattered.iter().zip(frame.staging.chunks_mut(plane_bytes)) {
             plane.clear(totals);
@@ -183,32 +186,48 @@ impl Task<'_> {
         let cube = self.geometry.cube(key, self.geometry.edge());
         let region = Region { corner: from_fn(|axis| cube.corner[axis] + distance[axis]), ..cube };
         let Lanes { offset, ty } = grid.columns.lanes[component as usize];
-        self.geometry.pieces(&region, |piece| {
-            let data = grid.block(piece.key).map(|block| &block.data[offset..]);
-            match ty {
-                Type::F64 => copy_piece::<u64>(values, data, grid, &region, &piece),
-                _ => copy_piece::<u32>(values, data, grid, &region, &piece),
+        let mut pieces = Vec::with_capacity(8);
+        self.geometry.pieces(&region, |piece| pieces.push(piece));
+        pieces
+            .sort_unstable_by_key(|piece| std::cmp::Reverse(piece.size.iter().product::<usize>()));
+        for (n, piece) in pieces.iter().enumerate() {
+            let column =
+                grid.block(piece.key).map(|block| (&block.data[offset..], grid.columns.stride));
+            let mut copy = |place: usize, first: usize, count: usize| match ty {
+                Type::F64 => copy_run::<u64>(view_mut(values, place * 8, count), column, first),
+                _ => copy_run::<u32>(view_mut(values, place * 4, count), column, first),
+            };
+            if n == 0 {
+                // The largest goes as one run. The others overwrite what lies between its rows.
+                let count = region.number(piece.size.map(|size| size - 1)) + 1;
+                copy(region.number(piece.in_region), region.number(piece.in_block), count);
+            } else {
+                piece.rows(&self.geometry, &region, |place, first| {
+                    copy(place, first, piece.size[0])
+                });
             }
-        });
+        }
     }
 }
 
-fn copy_piece<T: bytemuck::Pod>(
-    values: &mut [u8],
-    column: Option<&[u8]>,
-    grid: &Grid,
-    region: &Region,
-    piece: &Piece,
+/// Copies consecutive nodes from a column with its stride, or zeros from none.
+#[inline]
+fn copy_run<T: bytemuck::Pod>(
+    mut values: &mut [T],
+    column: Option<(&[u8], usize)>,
+    mut first: usize,
 ) {
-    let values: &mut [T] = bytemuck::cast_slice_mut(values);
-    let (column, stride): (Option<&[T]>, _) =
-        (column.map(bytemuck::cast_slice), grid.columns.stride / size_of::<T>());
-    piece.rows(&grid.geometry, region, |place, first| {
-        for (value, node) in
-            values[place..][..piece.size[0]].iter_mut().zip(first..)
-        {
-            *value =
-                column.map_or(T::zeroed(), |column| column[node / BATCH * stride + node % BATCH]);
+    let Some((column, stride)) = column else { return values.fill(T::zeroed()) };
+    while !values.is_empty() {
+        let lanes = &view::<T>(column, first / BATCH * stride, BATCH)[first % BATCH..];
+        let part;
+        (part, values) = values.split_at_mut(lanes.len().min(values.len()));
+        // The usual lengths are spelled out, since a copy of unknown length is a call.
+        match part.len() {
+            1 => part[0] = lanes[0],
+            BATCH => part[..BATCH].copy_from_slice(&lanes[..BATCH]),
+            length => part.copy_from_slice(&lanes[..length]),
         }
-    });
+        first += part.len();
+    }
 }

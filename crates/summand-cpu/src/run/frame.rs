@@ -135,16 +135,8 @@ impl Frame {
             if let Some(place) =
                 tally::place(phase.kernel, phase.tables[table as usize], total.cell, index)
             {
-                for lane in 0..BATCH {
-                    let value = total.lanes.get(&self.bytes, lane);
-                    self.requests.tally.add(Addition::new(
-                        table,
-                        place,
-                        total.reduce,
-                        total.lanes.ty,
-                        value,
-                    ));
-                }
+                let terms = (0..BATCH).map(|lane| (place, total.lanes.get(&self.bytes, lane)));
+                self.requests.tally.add(table, place + 1, total.reduce, total.lanes.ty, terms);
             }
             total.lanes.fill(&mut self.bytes, BATCH, total.reduce.identity(total.lanes.ty));
         }

@@ -2,11 +2,11 @@
 
 use std::ffi::c_void;
 
-use summand_ir::{Bits, Cell, Fault};
+use summand_ir::{Bits, Fault};
 
 use super::frame::Phase;
-use super::tally::{self, Addition, Tally};
-use crate::batch::{ones, view};
+use super::tally::Tally;
+use crate::batch::{BATCH, Lanes, ones, view};
 use crate::plan::Call;
 
 /// What calls leave behind.
@@ -40,8 +40,15 @@ pub fn host_entry() -> usize {
 }
 
 impl Host<'_> {
+    /// The place of each lane's entry in a table. A negative index lands beyond any table.
+    fn entries(&self, frame: &[u8], table: u32, index: Lanes) -> [usize; BATCH] {
+        let stride = self.phase.kernel.tables[table as usize].components.len();
+        let indices = view::<u32>(frame, index.offset, BATCH);
+        std::array::from_fn(|lane| indices[lane] as usize * stride)
+    }
+
     fn serve(&mut self, frame: &mut [u8], call: usize) {
-        let Phase { kernel, plan, tables, grids, .. } = *self.phase;
+        let Phase { plan, tables, grids, .. } = *self.phase;
         let (call, mask) = &plan.calls[call];
         let mask = view::<u32>(frame, *mask, self.live)
             .iter()
@@ -49,30 +56,22 @@ impl Host<'_> {
             .fold(0, |mask, lane| mask << 1 | u64::from(lane & 1));
         match call {
             Call::Fetch { table, index, results } => {
-                let scalars = &*tables[*table as usize];
-                for lane in ones(mask) {
-                    let entry = tally::place(
-                        kernel,
-                        scalars,
-                        Cell { table: *table, component: 0 },
-                        index.get(frame, lane),
-                    );
-                    for &(component, lanes) in results {
-                        lanes.set(
-                            frame,
-                            lane,
-                            entry.map_or(Bits(0), |entry| scalars[entry + component as usize]),
-                        );
-                    }
+                let (scalars, entries) =
+                    (&*tables[*table as usize], self.entries(frame, *table, *index));
+                for &(component, lanes) in results {
+                    let scalar =
+                        |lane: usize| scalars.get(entries[lane] + component as usize).copied();
+                    lanes.set_all(frame, |lane| scalar(lane).unwrap_or_default());
                 }
             }
             Call::LoadAt { set, index, results } => {
                 let grid = grids[*set as usize].expect("a grid that is read is lent to the phase");
+                let mut find = grid.finder();
                 for lane in ones(mask) {
                     let node = std::array::from_fn(|axis| {
                         index.get(axis).map_or(0, |index| index.get(frame, lane).0 as i32)
                     });
-                    let found = grid.find_node(node);
+                    let found = find(node);
                     for &(component, lanes) in results {
                         let mut value = [Bits(0)];
                         if let Some((data, number)) = found {
@@ -83,26 +82,13 @@ impl Host<'_> {
                 }
             }
             Call::Accumulate { table, reduce, index, terms } => {
-                for lane in ones(mask) {
-                    let first = Cell { table: *table, component: 0 };
-                    let Some(entry) = tally::place(
-                        kernel,
-                        tables[*table as usize],
-                        first,
-                        index.get(frame, lane),
-                    ) else {
-                        continue;
-                    };
-                    for &(component, lanes) in terms {
-                        let place = entry + component as usize;
-                        self.requests.tally.add(Addition::new(
-                            *table,
-                            place,
-                            *reduce,
-                            lanes.ty,
-                            lanes.get(frame, lane),
-                        ));
-                    }
+                let (size, entries) =
+                    (tables[*table as usize].len(), self.entries(frame, *table, *index));
+                for &(component, lanes) in terms {
+                    let term =
+                        |lane: usize| (entries[lane] + component as usize, lanes.get(frame, lane));
+                    let terms = ones(mask).map(term).filter(|term| term.0 < size);
+                    self.requests.tally.add(*table, size, *reduce, lanes.ty, terms);
                 }
             }
             Call::Fail { fault, detail } => {

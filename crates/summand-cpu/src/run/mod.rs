@@ -143,10 +143,7 @@ impl Program for Compiled {
             for phase in 0..self.plans.len() {
                 self.compute_uniforms(phase, arguments, tables);
                 let reports = self.run_phase(phase, &mut own, tables, frames)?;
-                reports
-                    .iter()
-                    .flat_map(|report| &report.additions)
-                    .for_each(|&addition| self.tally.add(addition));
+                reports.iter().for_each(|report| self.tally.merge(&report.additions));
                 self.tally.take().into_iter().for_each(|addition| addition.apply(tables));
                 if let Some(failure) = reports.iter().filter_map(|report| report.failure).min() {
                     return Ok(Some(failure));

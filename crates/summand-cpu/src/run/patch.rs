@@ -7,7 +7,7 @@ use summand_ir::{Reduce, Type};
 use summand_runtime::Result;
 use wide::{f32x4, f64x2};
 
-use crate::batch::{BATCH, Buffer, Lanes, VECTOR, view_mut};
+use crate::batch::{BATCH, Buffer, Lanes, VECTOR, prefetch, view_mut};
 use crate::grid::{Geometry, Grid, Piece, Region, mark};
 use crate::plan::{Content, Patch, Plane};
 
@@ -32,6 +32,7 @@ pub fn gather(frame: &mut [u8], patch: &Patch, grid: &Grid, whole: &Region, part
         let piece =
             Piece { in_region: from_fn(|axis| piece.in_region[axis] + shift[axis]), ..piece };
         let block = grid.block(piece.key);
+        block.into_iter().for_each(|block| prefetch_piece(patch, grid, &block.data, &piece));
         for plane in &patch.gathered {
             let vectors = &mut frame[plane.offset..][..patch.nodes() * VECTOR];
             match (plane.contents[0], block) {
@@ -52,6 +53,21 @@ pub fn gather(frame: &mut [u8], patch: &Patch, grid: &Grid, whole: &Region, part
     });
 }
 
+/// Starts all of a piece's cache misses at once.
+fn prefetch_piece(patch: &Patch, grid: &Grid, block: &[u8], piece: &Piece) {
+    let [x, y, z] = piece.in_block;
+    for content in patch.gathered.iter().flat_map(|plane| &plane.contents) {
+        let Content::Component(component) = *content else { continue };
+        let column = block.as_ptr().wrapping_add(grid.columns.lanes[component as usize].offset);
+        for z in z..z + piece.size[2] {
+            let [first, last] =
+                [y, y + piece.size[1] - 1].map(|y| grid.geometry.number([x, y, z]) / BATCH);
+            (first..last + 1)
+                .for_each(|batch| prefetch(column.wrapping_add(batch * grid.columns.stride)));
+        }
+    }
+}
+
 fn fill_indices(
     vectors: &mut [u8],
     plane: &Plane,
@@ -60,9 +76,8 @@ fn fill_indices(
     piece: &Piece,
 ) {
     piece.rows(geometry, whole, |place, first| {
-        for (n, vector) in view_mut::<[i32; 4]>(vectors, place * VECTOR, piece.size[0])
-            .iter_mut()
-            .enumerate()
+        for (n, vector) in
+            view_mut::<[i32; 4]>(vectors, place * VECTOR, piece.size[0]).iter_mut().enumerate()
         {
             for (lane, content) in plane.contents.iter().enumerate() {
                 if let Content::Index(axis) = *content {
@@ -73,12 +88,22 @@ fn fill_indices(
     });
 }
 
-fn interleave<const N: usize>(vectors: &mut [u8], plane: &Plane, grid: &Grid, block: &[u8], whole: &Region, piece: &Piece, transpose: impl Fn([f32x4; N]) -> [f32x4; N]) {
-    let (vectors, runs): (&mut [f32x4], &[f32x4]) = (bytemuck::cast_slice_mut(vectors), bytemuck::cast_slice(block));
-    let columns: [usize; N] = from_fn(|lane| match *plane.contents.get(lane).unwrap_or(&plane.contents[0]) {
-        Content::Component(component) => grid.columns.lanes[component as usize].offset / VECTOR,
-        _ => unreachable!("a plane holds one kind of content"),
-    });
+fn interleave<const N: usize>(
+    vectors: &mut [u8],
+    plane: &Plane,
+    grid: &Grid,
+    block: &[u8],
+    whole: &Region,
+    piece: &Piece,
+    transpose: impl Fn([f32x4; N]) -> [f32x4; N],
+) {
+    let (vectors, runs): (&mut [f32x4], &[f32x4]) =
+        (bytemuck::cast_slice_mut(vectors), bytemuck::cast_slice(block));
+    let columns: [usize; N] =
+        from_fn(|lane| match *plane.contents.get(lane).unwrap_or(&plane.contents[0]) {
+            Content::Component(component) => grid.columns.lanes[component as usize].offset / VECTOR,
+            _ => unreachable!("a plane holds one kind of content"),
+        });
     let stride = grid.columns.stride / VECTOR;
     // One run along the first axis from each column makes a square, which transposes in registers.
     let (start, end) = (piece.in_block[0], piece.in_block[0] + piece.size[0]);
@@ -92,7 +117,9 @@ fn interleave<const N: usize>(vectors: &mut [u8], plane: &Plane, grid: &Grid, bl
             if wanted.len() == N {
                 vectors[place..place + N].copy_from_slice(&square);
             } else {
-                (0..N).filter(|n| wanted.contains(n)).for_each(|n| vectors[place + n - wanted.start] = square[n]);
+                (0..N)
+                    .filter(|n| wanted.contains(n))
+                    .for_each(|n| vectors[place + n - wanted.start] = square[n]);
             }
         });
     }
@@ -192,8 +219,21 @@ impl Deposit {
 
     pub fn covers(&self, piece: &Piece) -> bool {
         let ([x, y, z], [length, height, depth]) = (piece.in_region, piece.size);
-        let mut rows = (z..z + depth).flat_map(|z| &self.covered[y + self.region.size[1] * z..][..height]);
+        let mut rows =
+            (z..z + depth).flat_map(|z| &self.covered[y + self.region.size[1] * z..][..height]);
         rows.any(|row| row >> x & ((1 << length) - 1) != 0)
+    }
+
+    /// Starts all of a piece's cache misses at once.
+    pub fn prefetch(&self, piece: &Piece, geometry: &Geometry) {
+        for terms in self.vectors.chunks(self.region.count() * VECTOR) {
+            piece.rows(geometry, &self.region, |place, _| {
+                let row = terms.as_ptr().wrapping_add(place * VECTOR);
+                (0..piece.size[0])
+                    .step_by(64 / VECTOR)
+                    .for_each(|node| prefetch(row.wrapping_add(node * VECTOR)));
+            });
+        }
     }
 
     /// Adds a piece to a block's totals, plane after plane, and to its mask of covered nodes.
@@ -214,24 +254,40 @@ impl Deposit {
         let terms = self.vectors.chunks(self.region.count() * VECTOR);
         for (plane, (totals, terms)) in planes.iter().zip(totals.zip(terms)) {
             match (plane.reduce, plane.ty) {
-                (Reduce::Sum, Type::F32) => self.merge(totals, terms, piece, geometry, |a: f32x4, b| a + b),
-                (Reduce::Sum, Type::F64) => self.merge(totals, terms, piece, geometry, |a: f64x2, b| a + b),
-                (reduce, ty) => self.merge(totals, terms, piece, geometry, |mut a: [u8; VECTOR], b| {
-                    let lanes = Lanes { offset: 0, ty };
-                    for n in 0..VECTOR / ty.size() {
-                        let total = reduce.combine(ty, lanes.get(&a, n), lanes.get(&b, n));
-                        lanes.set(&mut a, n, total);
-                    }
-                    a
-                }),
+                (Reduce::Sum, Type::F32) => {
+                    self.merge(totals, terms, piece, geometry, |a: f32x4, b| a + b)
+                }
+                (Reduce::Sum, Type::F64) => {
+                    self.merge(totals, terms, piece, geometry, |a: f64x2, b| a + b)
+                }
+                (reduce, ty) => {
+                    self.merge(totals, terms, piece, geometry, |mut a: [u8; VECTOR], b| {
+                        let lanes = Lanes { offset: 0, ty };
+                        for n in 0..VECTOR / ty.size() {
+                            let total = reduce.combine(ty, lanes.get(&a, n), lanes.get(&b, n));
+                            lanes.set(&mut a, n, total);
+                        }
+                        a
+                    })
+                }
             }
         }
     }
 
-    fn merge<V: Pod>(&self, totals: &mut [u8], terms: &[u8], piece: &Piece, geometry: &Geometry, combine: impl Fn(V, V) -> V) {
-        let (totals, terms): (&mut [V], &[V]) = (bytemuck::cast_slice_mut(totals), bytemuck::cast_slice(terms));
+    fn merge<V: Pod>(
+        &self,
+        totals: &mut [u8],
+        terms: &[u8],
+        piece: &Piece,
+        geometry: &Geometry,
+        combine: impl Fn(V, V) -> V,
+    ) {
+        let (totals, terms): (&mut [V], &[V]) =
+            (bytemuck::cast_slice_mut(totals), bytemuck::cast_slice(terms));
         piece.rows(geometry, &self.region, |place, first| {
-            for (total, &term) in totals[first..first + piece.size[0]].iter_mut().zip(&terms[place..]) {
+            for (total, &term) in
+                totals[first..first + piece.size[0]].iter_mut().zip(&terms[place..])
+            {
                 *total = combine(*total, term);
             }
         });

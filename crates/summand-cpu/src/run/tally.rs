@@ -20,31 +20,23 @@ pub struct Addition {
     wide: Bits,
 }
 
+#[inline(always)]
 fn widened(ty: Type, value: Bits) -> Bits {
     if ty == Type::F32 { Bits::real(Type::F64, value.to_f64(ty)) } else { value }
 }
 
+#[inline(always)]
+fn combine(reduce: Reduce, ty: Type, total: Bits, wide: Bits) -> Bits {
+    match (reduce, ty.is_real()) {
+        (Reduce::Sum, true) => Bits((f64::from_bits(total.0) + f64::from_bits(wide.0)).to_bits()),
+        (_, is_real) => reduce.combine(if is_real { Type::F64 } else { ty }, total, wide),
+    }
+}
+
 impl Addition {
-    #[inline]
-    pub fn new(table: u32, place: usize, reduce: Reduce, ty: Type, value: Bits) -> Self {
-        Self { table: table as usize, place, reduce, ty, wide: widened(ty, value) }
-    }
-
-    #[inline]
-    fn onto(self, total: Bits) -> Bits {
-        match (self.reduce, self.ty.is_real()) {
-            (Reduce::Sum, true) => {
-                Bits((f64::from_bits(total.0) + f64::from_bits(self.wide.0)).to_bits())
-            }
-            (reduce, is_real) => {
-                reduce.combine(if is_real { Type::F64 } else { self.ty }, total, self.wide)
-            }
-        }
-    }
-
     pub fn apply(self, tables: &mut [&mut Vec<Bits>]) {
         let scalar = &mut tables[self.table][self.place];
-        let total = self.onto(widened(self.ty, *scalar));
+        let total = combine(self.reduce, self.ty, widened(self.ty, *scalar), self.wide);
         *scalar = if self.ty == Type::F32 {
             Bits::real(Type::F32, total.to_f64(Type::F64))
         } else {
@@ -62,21 +54,45 @@ pub struct Tally {
 }
 
 impl Tally {
+    /// Adds terms at their places in a table of `size` scalars.
     #[inline]
-    pub fn add(&mut self, addition: Addition) {
-        if self.places.len() <= addition.table {
-            self.places.resize(addition.table + 1, Vec::new());
+    pub fn add(
+        &mut self,
+        table: u32,
+        size: usize,
+        reduce: Reduce,
+        ty: Type,
+        terms: impl Iterator<Item = (usize, Bits)>,
+    ) {
+        let table = table as usize;
+        self.cover(table, size);
+        terms.for_each(|(place, term)| {
+            self.enter(Addition { table, place, reduce, ty, wide: widened(ty, term) })
+        });
+    }
+
+    /// Adds what another tally held.
+    pub fn merge(&mut self, additions: &[Addition]) {
+        for &addition in additions {
+            self.cover(addition.table, addition.place + 1);
+            self.enter(addition);
         }
-        let places = &mut self.places[addition.table];
-        if places.len() <= addition.place {
-            places.resize(addition.place + 1, 0);
-        }
-        if let Some(known) = places[addition.place].checked_sub(1) {
-            let total = &mut self.additions[known as usize].wide;
-            *total = addition.onto(*total);
+    }
+
+    fn cover(&mut self, table: usize, size: usize) {
+        self.places.resize(self.places.len().max(table + 1), Vec::new());
+        let places = &mut self.places[table];
+        places.resize(places.len().max(size), 0);
+    }
+
+    #[inline(always)]
+    fn enter(&mut self, addition: Addition) {
+        let known = &mut self.places[addition.table][addition.place];
+        if let Some(total) = self.additions.get_mut((*known as usize).wrapping_sub(1)) {
+            total.wide = combine(addition.reduce, addition.ty, total.wide, addition.wide);
         } else {
             self.additions.push(addition);
-            places[addition.place] = self.additions.len() as u32;
+            *known = self.additions.len() as u32;
         }
     }
 

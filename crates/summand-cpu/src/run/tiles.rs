@@ -7,10 +7,13 @@ use summand_runtime::Result;
 
 use super::frame::{Frame, Phase, Report};
 use super::patch;
-use crate::batch::{BATCH, Columns, Lanes, VECTOR, ones};
+use crate::batch::{BATCH, Columns, Lanes, VECTOR, ones, prefetch};
 use crate::grid::{Grid, Region};
 use crate::particles::{Binning, Home, Leaver, Outbox, Particles, Tile};
 use crate::plan::Patch;
+
+/// How far ahead particles are prefetched.
+const BATCHES_AHEAD: usize = 3;
 
 pub fn run(
     phase: &Phase<'_>,
@@ -96,6 +99,8 @@ impl Task<'_> {
         frame.leavers.clear();
         let batches = tile.data.chunks_mut(self.columns.stride).zip(tile.ids.chunks(BATCH));
         for (first, (batch, ids)) in (0..).step_by(BATCH).zip(batches) {
+            let ahead = batch.as_ptr().wrapping_add(BATCHES_AHEAD * self.columns.stride);
+            self.phase.plan.lines.iter().for_each(|&line| prefetch(ahead.wrapping_add(line)));
             frame.call(self.phase, batch, (1 << ids.len()) - 1, |lane| Item::Particle(ids[lane]));
             // No phase both moves particles and removes them.
             if let Some(fence) = &fence {
@@ -131,10 +136,15 @@ impl Task<'_> {
         }
         if !patch.gathered.is_empty() {
             // In a full tile, looking for the nodes that are needed costs more than copying all.
-            let span = (tile.len() < 2 * patch.nodes()).then(|| binning.span(tile, self.columns)).flatten();
+            let span = (tile.len() < 2 * patch.nodes())
+                .then(|| binning.span(tile, self.columns))
+                .flatten();
             let needed = span.map_or(whole, |[low, high]| {
                 let width = |axis| if axis < patch.dimension { patch.width } else { 1 };
-                Region { corner: low, size: from_fn(|axis| (high[axis] - low[axis]) as usize + width(axis)) }
+                Region {
+                    corner: low,
+                    size: from_fn(|axis| (high[axis] - low[axis]) as usize + width(axis)),
+                }
             });
             patch::gather(&mut frame.bytes, patch, grid, &whole, &needed);
         }

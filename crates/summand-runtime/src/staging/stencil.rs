@@ -69,20 +69,28 @@ impl<T: Float, B: Basis<Traced<T>>, const D: usize> Stencil<T, B, D> {
         p.lazily();
         let x = p.read(Ambient::<Traced<T>>::REAL, P::POSITION).0;
         let (mut first, mut distance, mut rows) = (x, x, [[[spacing; MAX_WIDTH]; 3]; D]);
+        let (scale, mut weights) = (argument(frame[0].scale), None);
         for axis in 0..D {
             let coordinate = frame[axis].coordinate(x[axis], argument);
             first[axis] = coordinate.floor();
-            let scale = argument(frame[axis].scale);
             let fraction = coordinate - first[axis];
+            // Every axis has the same function of its fraction, so the first is traced and copied.
+            if let Some(weights) = &weights {
+                let copy = record::repeat(weights, fraction.value());
+                let copy = |value: Traced<T>| Traced::wrap(copy(value.value()));
+                (rows[axis], distance[axis]) =
+                    (rows[0].map(|row| row.map(copy)), copy(distance[0]));
+                continue;
+            }
             let from_node =
                 |step: usize| fraction + Traced::literal(B::WIDTH as f64 / 2.0 - 1.0 - step as f64);
-            record::assuming_fraction(fraction.value(), || {
+            weights = Some(record::function_of_fraction(fraction.value(), || {
                 for step in 0..B::WIDTH {
                     let derivatives = differentiate(&basis, from_node(step), scale, order);
-                    (0..3).for_each(|order| rows[axis][order][step] = derivatives[order]);
+                    (0..3).for_each(|order| rows[0][order][step] = derivatives[order]);
                 }
-            });
-            distance[axis] = from_node(0);
+                distance[0] = from_node(0);
+            }));
         }
         let handle = emit(Op::Stencil(relation), Type::Void, &first.map(TracedScalar::value));
         let pair = Pair { basis, spacing, distance, rows };
@@ -135,7 +143,12 @@ impl<T: Float, B: Basis<Traced<T>>, const D: usize> Stencil<T, B, D> {
         N: Fields,
     {
         let (mesh, position): (Mesh<D>, _) = (i.kind, P::POSITION.components());
-        let moves = |inst: &summand_ir::Inst| matches!(inst.op, Op::Store(column) if column.set == p.set && position.contains(&(column.component as usize)));
+        let moves = |inst: &summand_ir::Inst| match inst.op {
+            Op::Store(column) => {
+                column.set == p.set && position.contains(&(column.component as usize))
+            }
+            _ => false,
+        };
         if !mesh.periodic_axes().contains(&true)
             || !record::with(|recording| {
                 recording.kernel.insts[self.handle.index()..].iter().any(moves)
