@@ -23,15 +23,22 @@ pub struct Table<T> {
 impl<T: Field> Table<T> {
     /// Puts entries on a device.
     pub fn new(device: &Device, entries: impl IntoIterator<Item = T>) -> Result<Self> {
-        let (mut scalars, mut len) = (Vec::new(), 0);
+        let indexable = |len: usize| match i32::try_from(len) {
+            Ok(_) => Ok(len),
+            Err(_) => {
+                Err(Error::Input(format!("a table has {len} entries, more than an i32 can index")))
+            }
+        };
+        let (entries, mut scalars, mut len) = (entries.into_iter(), Vec::new(), 0);
+        // Refused before any is stored, or too many would exhaust memory first.
+        let least = indexable(entries.size_hint().0)?.saturating_mul(T::LEN);
+        scalars.try_reserve_exact(least).map_err(|_| Error::OutOfMemory {
+            purpose: "a table",
+            bytes: least as u128 * size_of::<summand_ir::Bits>() as u128,
+        })?;
         for entry in entries {
             entry.encode(&mut |bits| scalars.push(bits));
-            len += 1;
-        }
-        if i32::try_from(len).is_err() {
-            return Err(Error::Input(format!(
-                "a table has {len} entries, more than an i32 can index"
-            )));
+            len = indexable(len + 1)?;
         }
         let store = Arc::new(Mutex::new(device.backend().table(scalars)?));
         Ok(Self { device: device.clone(), store, len, entries: PhantomData })
