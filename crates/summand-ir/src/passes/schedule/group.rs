@@ -74,8 +74,12 @@ pub(super) fn stale_lazy(statements: &Statements<'_>, groups: &[Group]) -> Optio
                 Op::LoadAt(column) => (Place::Column(column), &groups[..=last_use]),
                 _ => return false,
             };
+            let changes = |effects: &Effects| match inst.op {
+                Op::LoadAt(_) => effects.changes(place),
+                _ => effects.writes.contains(&place),
+            };
             let mut members = groups.iter().flat_map(|group| &group.members);
-            members.any(|&member| member > lazy && list[member].effects.writes.contains(&place))
+            members.any(|&member| member > lazy && changes(&list[member].effects))
         })
     })
 }

@@ -3,6 +3,7 @@
 //! A lazy statement is copied into each phase that uses it. If something that it reads is
 //! overwritten before then, its reads are saved where it stands, and the copies read those.
 
+mod divide;
 mod emit;
 mod group;
 mod save;
@@ -22,7 +23,7 @@ pub enum Fusion {
 
 /// Turns a recorded kernel, with its reach marked, into a scheduled one.
 pub fn schedule(recorded: &Kernel, fusion: Fusion) -> Result<Kernel, Invalid> {
-    let mut kernel = save::snapshot_neighbours(recorded);
+    let mut kernel = save::snapshot_neighbours(&divide::by_relation(recorded)?);
     loop {
         let statements = Statements::of(&kernel);
         let groups = group::group(&statements, fusion);

@@ -105,7 +105,14 @@ pub(super) fn save_reads(kernel: &Kernel, lazy: Range<usize>) -> Result<Kernel, 
             _ => {}
         }
         let copy = rewrite.copy(value);
-        if matches!(inst.op, Op::Load(_) | Op::LoadAt(_) | Op::Fetch(_)) {
+        let needs_saving = match inst.op {
+            // A node that becomes active later would find zero in a copy.
+            Op::Fetch(cell) => kernel.insts[lazy.end..]
+                .iter()
+                .any(|later| matches!(later.op, Op::Accumulate(to, _) if to.table == cell.table)),
+            op => matches!(op, Op::Load(_) | Op::LoadAt(_)),
+        };
+        if needs_saving {
             if open.contains(&Op::Loop) {
                 return Err(Invalid("a loop in a header reads what the kernel overwrites".into()));
             }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use crate::{Column, Domain, Kernel, Op, Reach, Value};
+use crate::{Column, Domain, Kernel, Op, Reach, Relation, Value};
 
 /// Something that a statement can read or write.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -39,12 +39,15 @@ impl Effects {
         self.receives |= other.receives;
     }
 
+    /// Whether this writes a place, or may zero it by deactivating nodes.
+    pub fn changes(&self, place: Place) -> bool {
+        self.writes.contains(&place)
+            || matches!(place, Place::Column(column) if self.activates == Some(column.set))
+    }
+
     /// Whether `reader` reads from afar something that this changes.
     pub fn feeds(&self, reader: &Self) -> bool {
-        reader.far_reads.iter().any(|place| {
-            self.writes.contains(place)
-                || matches!(place, Place::Column(column) if self.activates == Some(column.set))
-        })
+        reader.far_reads.iter().any(|&place| self.changes(place))
     }
 
     pub fn accumulates(&self) -> bool {
@@ -113,7 +116,15 @@ impl<'a> Statements<'a> {
                 Op::Reach(column, Reach::Replace | Reach::Extend) => {
                     effects.activates = Some(column.set)
                 }
-                Op::Sum => effects.relation = Some(kernel.relation_of(inst.args[0]).0),
+                Op::Sum => {
+                    let (relation, Relation::Stencil { particles: set, position, anchor, .. }) =
+                        kernel.relation_of(inst.args[0]);
+                    effects.relation = Some(relation);
+                    // A back end sorts the particles by their anchor before the phase starts.
+                    if anchor != position {
+                        effects.far_reads.insert(Place::Column(Column { set, component: anchor }));
+                    }
+                }
                 Op::Deposit(_) => effects.deposits = true,
                 Op::Received(_) => effects.receives = true,
                 Op::Only => filter = Some(inst.args[0]),
