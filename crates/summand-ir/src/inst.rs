@@ -251,7 +251,7 @@ pub enum Op {
 
     /// `(value, rest?)` is a list with one value for each step along an axis.
     Row,
-    /// `(row)` is the row with each value multiplied by its step.
+    /// `(row)` is the row with each value multiplied by its step. It has two or more.
     Ramp,
     /// `(row…)` is the product of one row for each axis.
     Separable,

@@ -273,12 +273,13 @@ impl<'a, 'b> Splitter<'a, 'b> {
     fn separable(&mut self, factors: &[Factor]) -> Value {
         let mut rows = Vec::new();
         for Factor { atoms, power } in &factors[..self.dimension] {
-            let values = self.values(atoms, if *power == 1 { 0 } else { *power });
+            let ramps = *power == 1 && self.width > 1;
+            let values = self.values(atoms, if ramps { 0 } else { *power });
             let row = values
                 .into_iter()
                 .rev()
                 .fold(Value::NONE, |rest, value| self.handle(Op::Row, &[value, rest]));
-            rows.push(if *power == 1 { self.handle(Op::Ramp, &[row]) } else { row });
+            rows.push(if ramps { self.handle(Op::Ramp, &[row]) } else { row });
         }
         self.handle(Op::Separable, &rows)
     }
