@@ -4,7 +4,8 @@
 //! - Operands come earlier, are in scope, and have the types that the operation takes.
 //! - Sets, columns, tables, relations and channels exist and suit the phase.
 //! - Pair operations lie inside a sum, and sums do not nest or hold other effects.
-//! - In a scheduled kernel no value crosses a phase, and no phase is lazy.
+//! - In a scheduled kernel no value crosses a phase, no phase is lazy, and the sums of a phase
+//!   share one relation.
 
 use std::ops::Deref;
 
@@ -54,6 +55,7 @@ pub fn verify(kernel: Kernel, stage: Stage) -> Result<Verified, Invalid> {
         kernel: &kernel,
         stage,
         phase: None,
+        relation: None,
         open: Vec::new(),
         visible: vec![false; kernel.insts.len()],
         merging: None,
@@ -89,6 +91,8 @@ struct Walk<'a> {
     kernel: &'a Kernel,
     stage: Stage,
     phase: Option<(Value, Domain)>,
+    /// The relation of the phase's sums.
+    relation: Option<u32>,
     open: Vec<Region>,
     visible: Vec<bool>,
     /// The values of each arm of the branch that phis may now merge.
@@ -113,7 +117,13 @@ impl Walk<'_> {
         self.structure(value, inst)?;
         self.placement(value, inst)?;
         self.types(inst)?;
-        self.visible[value.index()] = true;
+        if let (Stage::Scheduled, Op::Sum | Op::Moment(_) | Op::Spread(_)) = (self.stage, inst.op) {
+            let relation = self.kernel.relation_of(inst.args[0]).0;
+            let is_first = *self.relation.get_or_insert(relation) == relation;
+            demand(is_first, "its phase sums over another relation")?;
+        }
+        // A term's total is known only when its sum ends.
+        self.visible[value.index()] = !matches!(inst.op, Op::Term(_));
         Ok(())
     }
 
@@ -140,7 +150,7 @@ impl Walk<'_> {
                 demand(!matches!(inst.op, Op::Lazy(_)), "a lazy phase is left")?;
                 self.hide(previous.map_or(value, |phase| phase.0), value);
             }
-            self.phase = Some((value, domain));
+            (self.phase, self.relation) = (Some((value, domain)), None);
         }
         match inst.op {
             op if op.opens_region() => self.open.push(Region { opener: value, divider: None }),
@@ -163,25 +173,24 @@ impl Walk<'_> {
     fn close(&mut self, end: Value) -> Check {
         let Region { opener, divider } = self.open.pop().ok_or("no region is open")?;
         let kernel = self.kernel;
-        let survives: fn(Op) -> bool = match kernel[opener].op {
+        match kernel[opener].op {
             Op::If => {
                 let divider = divider.ok_or("an if has no else")?;
                 let second = self.hide(divider, end);
                 self.merging = Some([self.top_level(opener, divider), second]);
-                return Ok(());
             }
             Op::Loop => {
                 divider.ok_or("a loop has no while")?;
                 let carries = kernel.insts[opener.index() + 1..].iter();
                 let count = carries.take_while(|inst| inst.op == Op::Carry).count();
                 self.hide(Value(opener.0 + 1 + count as u32), end);
-                return Ok(());
             }
-            Op::Sum => |op| matches!(op, Op::Term(_)),
-            _ => |_| true,
-        };
-        for value in self.hide(opener, end) {
-            self.visible[value.index()] = survives(kernel[value].op);
+            Op::Sum => {
+                for (value, inst) in kernel.walk(opener.index()..end.index()) {
+                    self.visible[value.index()] = matches!(inst.op, Op::Term(_));
+                }
+            }
+            _ => {}
         }
         Ok(())
     }
@@ -257,8 +266,9 @@ impl Walk<'_> {
                 let after = kernel.insts.get(value.index() + 1).map(|inst| inst.op);
                 demand(matches!(after, Some(Op::Next | Op::End)), "it must close a loop")?;
                 let own_carry = |carry: Value| {
+                    let opener = kernel.walk(0..carry.index() + 1).rfind(|at| at.1.op != Op::Carry);
                     kernel[carry].op == Op::Carry
-                        && self.open.last().is_some_and(|region| region.opener < carry)
+                        && opener.map(|at| at.0) == self.open.last().map(|region| region.opener)
                 };
                 let is_own = inst.operands().first().is_some_and(|&carry| own_carry(carry));
                 demand(self.innermost() == Some(Op::Loop) && is_own, "it needs its loop's carry")
