@@ -1,0 +1,5 @@
+//! The IR through its text form.
+
+mod passes;
+mod text;
+mod verifier;
