@@ -7,11 +7,11 @@ use summand::prelude::*;
 use summand::{Number, Result};
 use summand_tests::{assert_close, on_every_device};
 
-/// The nodes of a quadratic stencil, each with its weight, gradient and offset.
-fn stencil<const D: usize>(
-    x: Vector<f64, D>,
-    h: f64,
-) -> Vec<([i32; D], f64, Vector<f64, D>, Vector<f64, D>)> {
+/// A node, with its weight, gradient and offset.
+type Pair<const D: usize> = ([i32; D], f64, Vector<f64, D>, Vector<f64, D>);
+
+/// The stencil of a quadratic B-spline.
+fn stencil<const D: usize>(x: Vector<f64, D>, h: f64) -> Vec<Pair<D>> {
     let first = x.map(|x| (x / h - 0.5).floor());
     let f = x / h - first;
     let weights =
@@ -230,7 +230,9 @@ mod mls {
                 let mv = Σ (w[ip] * (v[p] + C[p] * offset(ip)) - dt * stress * grad(w[ip]));
                 v[i] = mv / m[i] + dt * self.gravity;
                 for a in 0..D {
-                    if (index(i)[a] < WALL && v[i][a] < 0.0) || (index(i)[a] >= n - WALL && v[i][a] > 0.0) {
+                    if (index(i)[a] < WALL && v[i][a] < 0.0)
+                        || (index(i)[a] >= n - WALL && v[i][a] > 0.0)
+                    {
                         v[i][a] = 0.0;
                     }
                 }

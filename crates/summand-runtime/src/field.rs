@@ -94,8 +94,16 @@ impl<const D: usize> Dimension for Mesh<D> {
 }
 
 /// Names one field of a `#[fields]` struct.
-#[derive(Clone, Copy, Debug)]
+#[derive(Debug)]
 pub struct Slot<T>(usize, PhantomData<T>);
+
+impl<T> Clone for Slot<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Slot<T> {}
 
 impl<T: Field> Slot<T> {
     /// The field whose first scalar has this number.
@@ -169,6 +177,7 @@ scalar_field!(bool, TracedBool, f64, u64::from, |bits| bits != 0);
 impl Float for f32 {}
 impl Float for f64 {}
 
+#[diagnostic::do_not_recommend]
 impl<E: Variants + 'static, T: Float> Field for Enum<E, T> {
     type Real = T;
     type Mesh = NoDimension;
@@ -187,6 +196,7 @@ impl<E: Variants + 'static, T: Float> Field for Enum<E, T> {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<T: Field, const N: usize> Field for [T; N] {
     type Real = T::Real;
     type Mesh = T::Mesh;
@@ -207,6 +217,7 @@ impl<T: Field, const N: usize> Field for [T; N] {
 
 macro_rules! tensor_field {
     ($name:ident<$first:ident $(, $size:ident)*>, $array:ty) => {
+        #[diagnostic::do_not_recommend]
         impl<T: Field, const $first: usize $(, const $size: usize)*> Field
             for $name<T, $first $(, $size)*>
         {
@@ -237,6 +248,7 @@ macro_rules! tuple_fields {
     () => {};
     ($first:ident $($rest:ident)*) => {
         #[allow(non_snake_case)]
+        #[diagnostic::do_not_recommend]
         impl<$first: Field, $($rest: Field),*> Field for ($first, $($rest,)*) {
             type Real = $first::Real;
             type Mesh = $first::Mesh;

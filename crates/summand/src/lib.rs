@@ -10,6 +10,7 @@ pub use summand_math::prelude::*;
 pub use summand_math::{Bool, Enum, HostReal, Int, Lift, Number, Origin, Over, Value, Variants};
 #[doc(hidden)]
 pub use summand_runtime::__private;
+pub use summand_runtime::staging::{Traced, TracedBool, TracedInt};
 pub use summand_runtime::{Basis, Dense, Layout, Sample};
 pub use summand_runtime::{Component, Field, Fields, Float, NoDimension, Positioned, Slot};
 pub use summand_runtime::{Device, Error, Result, interpreter};
@@ -36,3 +37,8 @@ pub fn cpu() -> Result<Device> {
 pub fn cpu_with_threads(threads: usize) -> Result<Device> {
     summand_cpu::device(threads)
 }
+
+/// Runs the examples of the language reference.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/language.md")]
+struct LanguageReference;

@@ -208,7 +208,8 @@ impl Planner<'_> {
         if self.header.sets.len() > 1 {
             refuse!(
                 site.span,
-                "this sum mentions no index, so it could run over any of the sets; use an `each!` with just one"
+                "this sum mentions no index, so it could run over any of the sets; use an `each!` \
+                 with just one"
             );
         }
         Ok(0)
@@ -219,16 +220,25 @@ impl Planner<'_> {
         let mentions = self.mentions(&site.sum.term);
         let range = match self.relation(site, &mentions, *domain)? {
             Some(id) => {
-                *domain =
-                    Some(self.receiver(site, &self.header.relations[id], &mentions, *domain)?);
-                if self.scatters { Range::Scatter(id) } else { Range::Gather(id) }
+                let relation = &self.header.relations[id];
+                // A table wants the total over all pairs, and inactive nodes would drop theirs.
+                let into_nodes = match domain {
+                    Some(domain) if site.feeds_table => {
+                        self.scatters && domain.set == relation.grid
+                    }
+                    _ => self.scatters && !site.feeds_table,
+                };
+                let set = if into_nodes { relation.grid } else { relation.particles };
+                *domain = Some(self.receiver(site, relation, set, &mentions, *domain)?);
+                if into_nodes { Range::Scatter(id) } else { Range::Gather(id) }
             }
             None => match mentions[..] {
                 [] => Range::Whole(self.only_set(site)?),
                 [only] => Range::Whole(only.set),
                 [first, second, ..] => refuse!(
                     second.span,
-                    "{}, but the sum runs over `{}`, and no basis relates the two; write a sum for each",
+                    "{}, but the sum runs over `{}`, and no basis relates the two; write a sum \
+                     for each",
                     self.describe(second),
                     self.index(first.set)
                 ),
@@ -239,8 +249,9 @@ impl Planner<'_> {
         } else if site.is_nested {
             refuse!(
                 site.span,
-                "this sum must be complete before its statement starts, so it cannot be inside a branch, \
-                 a loop or a block; compute it first with `let total = Σ …;`, or move the `if` into its term"
+                "this sum must be complete before its statement starts, so it cannot be inside a \
+                 branch, a loop or a block; compute it first with `let total = Σ …;`, or move the \
+                 `if` into its term"
             );
         }
         Ok(range)
@@ -279,33 +290,39 @@ impl Planner<'_> {
             let (first, second) = (&relations[first].index, &relations[second].index);
             refuse!(
                 site.span,
-                "this sum could run over `{first}` or `{second}`; use a weight or an offset in its term"
+                "this sum could run over `{first}` or `{second}`; use a weight or an offset in \
+                 its term"
             );
         }
         Ok(fitting.first().copied())
     }
 
-    /// Checks a sum over a stencil, and gives the set that it leads into.
+    /// Checks a sum over a stencil that leads into `set`, and gives the statement's set.
     fn receiver(
         &self,
         site: &Site,
         relation: &Relation,
+        set: SetId,
         mentions: &[Mention],
         domain: Option<Mention>,
     ) -> Result<Mention> {
         let pair = &relation.index;
         if let Some(other) = mentions.iter().find(|mention| !relation.relates(mention.set)) {
-            refuse!(other.span, "{}, but the sum runs over `{pair}`", self.describe(*other));
+            refuse!(
+                other.span,
+                "{}, but the sum runs over `{pair}`; write a sum for each set",
+                self.describe(*other)
+            );
         }
         if let Some(read) =
             site.sum.term.walk().find(|part| matches!(part.kind, Kind::Field(_, Some(_))))
         {
             refuse!(
                 read.span,
-                "a sum over a stencil reads only the nodes of its pairs; read this one first with `let`"
+                "a sum over a stencil reads only the nodes of its pairs; read this one first with \
+                 `let`"
             );
         }
-        let set = if self.scatters { relation.grid } else { relation.particles };
         let Some(other) = domain.filter(|domain| domain.set != set) else {
             return Ok(domain.unwrap_or(Mention { set, span: site.span, through: None }));
         };
@@ -318,7 +335,8 @@ impl Planner<'_> {
         };
         refuse!(
             site.span,
-            "this sum over `{pair}` gives a value for each `{target}`, but its statement runs over `{actual}`; {advice}"
+            "this sum over `{pair}` gives a value for each `{target}`, but its statement runs \
+             over `{actual}`; {advice}"
         )
     }
 }

@@ -32,8 +32,8 @@ fn follow<'a>(expr: &'a Expr, written: &mut Vec<Written<'a>>) -> Result<()> {
     match &expr.kind {
         Kind::Field(field, Some(_)) if written.contains(&Written::Field(field)) => refuse!(
             expr.span,
-            "this reads `{}` at another node, where this statement may or may not have changed it yet; \
-             read it first with `let`, or write in a statement of its own",
+            "this reads `{}` at another node, where this statement may or may not have changed it \
+             yet; read it first with `let`, or write in a statement of its own",
             field.name
         ),
         Kind::Capture(table) if written.contains(&Written::Table(table.place.to_string())) => {

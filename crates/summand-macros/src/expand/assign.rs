@@ -88,13 +88,21 @@ impl Expander<'_> {
             (Some(Step::Member(member)), _, value) => {
                 let span = crate::header::span_of(member);
                 let new = self.changed(code!(span => *__part), path, depth + 1, operator, value);
-                code!(span => ({ let mut __whole = #old; let __part = &mut __whole.#member; *__part = #new; __whole }))
+                code!(span => ({
+                    let mut __whole = #old;
+                    let __part = &mut __whole.#member;
+                    *__part = #new;
+                    __whole
+                }))
             }
             (Some(Step::Subscript(key)), _, value) => {
                 let (span, key) = (key.span, numbered("key", depth, key.span));
                 let part = code!(span, private => #private::ops::index(__whole, #key));
                 let new = self.changed(part, path, depth + 1, operator, value);
-                code!(span, private => ({ let __whole = #old; #private::ops::with_index(__whole, #key, #new) }))
+                code!(span, private => ({
+                    let __whole = #old;
+                    #private::ops::with_index(__whole, #key, #new)
+                }))
             }
             (None, Some((operator, span)), value) => {
                 self.operate(operator, [Operand::Value(old), value], span)

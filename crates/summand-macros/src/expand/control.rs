@@ -17,7 +17,8 @@ struct State {
 impl State {
     /// Nested pairs, which have no limit on their length as tuples do.
     fn list(&self, prefix: TokenStream) -> TokenStream {
-        let empty = code!(self.span => ());
+        // Clippy would object to a closure that ends in a bare `()`.
+        let empty = code!(self.span => ((),));
         self.names.iter().rfold(empty, |rest, name| code!(self.span => (#prefix #name, #rest)))
     }
 
@@ -175,7 +176,9 @@ impl Expander<'_> {
             self.any(&body.exits(self.locals), span),
         ) {
             (Some(holds), Some(left)) => {
-                code!(span, private => #private::Bool::branch(#left, || __real.truth(false), || #holds))
+                code!(span, private =>
+                    #private::Bool::branch(#left, || __real.truth(false), || #holds)
+                )
             }
             (Some(holds), None) => holds,
             (None, Some(left)) => code!(span => !#left),
@@ -184,17 +187,21 @@ impl Expander<'_> {
         let (variables, unpack) = (state.variables(), state.unpack(code!(span => __state)));
         let (round, value) = (self.round(body, &state), condition.is_none().then(|| blank(span)));
         code!(span, private => ({
-            let __state = #private::Bool::repeat(#variables, |__state| { #unpack #test }, |__state| { #round });
+            let __state = #private::Bool::repeat(
+                #variables,
+                |__state| { #unpack #test },
+                |__state| { #round },
+            );
             #variables = __state;
             #value
         }))
     }
 
-    pub(super) fn range_loop(&mut self, range: &For, span: Span) -> TokenStream {
-        let mut state = self.state([&*range.body], span);
+    pub(super) fn range_loop(&mut self, whole: &Expr, range: &For) -> TokenStream {
+        let span = whole.span;
+        let state = self.state([whole], span);
         let variable = &self.locals[range.variable];
-        // The counter belongs to one round, even if the body changes it.
-        state.names.retain(|name| *name != variable.name);
+
         let ends = vec![
             self.operand(&range.start, Want::Nothing),
             self.operand(&range.end, Want::Nothing),

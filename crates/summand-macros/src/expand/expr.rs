@@ -30,7 +30,7 @@ impl Expander<'_> {
             Kind::Scope(target, inner) => self.scope(*target, inner, want, span),
             Kind::Exit(target, value) => self.exit(*target, value.as_deref(), span),
             Kind::While(condition, body) => self.repeat(condition.as_deref(), body, span),
-            Kind::For(range) => self.range_loop(range, span),
+            Kind::For(range) => self.range_loop(expr, range),
             Kind::Let(binding) => self.binding(binding, span),
             Kind::Assign(assign) => self.assign(assign, span),
             Kind::Binary(operator, left, right) => self.binary(*operator, left, right, span),
@@ -209,7 +209,8 @@ impl Expander<'_> {
         let from_base = base.map(|base| code!(span => __struct = #base;));
         let names = Vec::from_iter((0..values.len()).map(|place| numbered("member", place, span)));
         code!(span, private => ({
-            let mut __struct = __real.blank_struct(|| #path { #(#members: #private::never_run(),)* #rest });
+            let mut __struct =
+                __real.blank_struct(|| #path { #(#members: #private::never_run(),)* #rest });
             #(let #names = #values;)*
             #from_base
             #(__struct.#members = #names;)*

@@ -4,7 +4,7 @@ use proc_macro2::{Ident, Span, TokenStream};
 
 use super::{Expander, Want, allowed_lints, generated, imports, numbered};
 use crate::check::{Plan, Range};
-use crate::header::{Header, RelationId, SetId, span_of};
+use crate::header::{Header, Relation, RelationId, SetId, span_of};
 use crate::parse::Kernel;
 use crate::tree::{
     Assign, Expr, Kind, Node, NodeQuantity, Operator, PairQuantity, Reduce, Root, Sum,
@@ -50,7 +50,10 @@ fn bindings(header: &Header, kernel: &Kernel) -> TokenStream {
     let here = Span::call_site();
     let mut bindings = TokenStream::new();
     for (id, set) in header.sets.iter().enumerate() {
-        let writes = |part: &Expr| matches!(&part.kind, Kind::Assign(Assign { root: Root::Field(field), .. }) if field.set == id);
+        let writes = |part: &Expr| match &part.kind {
+            Kind::Assign(Assign { root: Root::Field(field), .. }) => field.set == id,
+            _ => false,
+        };
         let (place, span, index) = (&set.place, span_of(&set.place), numbered("set", id, here));
         bindings.extend(match kernel.statements.iter().flat_map(Expr::walk).any(writes) {
             true => code!(span => let #index = (#place).__bind_writable();),
@@ -59,21 +62,27 @@ fn bindings(header: &Header, kernel: &Kernel) -> TokenStream {
     }
     for relation in &header.relations {
         let span = relation.index.span();
-        let (i, p) =
-            (numbered("set", relation.grid, span), numbered("set", relation.particles, span));
+        let (i, p) = indices(relation, span);
         bindings.extend(code!(span, private => let (#i, #p) = #private::related((#i, #p));));
+        let span = span_of(&header.sets[relation.particles].place);
+        let (i, p) = indices(relation, span);
+        bindings.extend(code!(span => let #p = #i.holds(#p);));
     }
     let (first, others) =
         (numbered("set", 0, here), (1..header.sets.len()).map(|id| numbered("set", id, here)));
     code!(here => #bindings let __real = #first.precision() #(.or(#others.precision()))*.ambient();)
 }
 
+/// The grid's index and the particles'.
+fn indices(relation: &Relation, span: Span) -> (Ident, Ident) {
+    (numbered("set", relation.grid, span), numbered("set", relation.particles, span))
+}
+
 fn finish(header: &Header) -> TokenStream {
     let finish = header.relations.iter().enumerate().map(|(id, relation)| {
         let span = relation.index.span();
         let stencil = numbered("stencil", id, span);
-        let (i, p) =
-            (numbered("set", relation.grid, span), numbered("set", relation.particles, span));
+        let (i, p) = indices(relation, span);
         code!(span => #stencil.finish(#p, #i);)
     });
     finish.collect()
@@ -112,11 +121,10 @@ impl Expander<'_> {
         for (id, (relation, basis)) in header.relations.iter().zip(&kernel.bases).enumerate() {
             let (span, value, order) = (basis.span, self.value(basis), order(statements, id));
             let stencil = numbered("stencil", id, span);
-            let (i, p) =
-                (numbered("set", relation.grid, span), numbered("set", relation.particles, span));
+            let (i, p) = indices(relation, span);
             output.extend(code!(span, private =>
                 #p.lazily();
-                let __basis = #value;
+                let __basis = #p.basis(#value);
                 let #stencil = #private::Stencil::new(#p, #i, __basis, #order);
             ));
         }
@@ -152,7 +160,10 @@ impl Expander<'_> {
                     return code!(span => #index.read(__real, #index.slots.#name));
                 };
                 let (nodes, node) = (nodes(field.set), self.node(node, span));
-                code!(span => ({ let __nodes = #nodes; __nodes.read_at(__real, __nodes.slots.#name, #node) }))
+                code!(span => ({
+                    let __nodes = #nodes;
+                    __nodes.read_at(__real, __nodes.slots.#name, #node)
+                }))
             }
             Kind::OfNode(quantity, set) => {
                 let nodes = nodes(*set);

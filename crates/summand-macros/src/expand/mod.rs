@@ -63,7 +63,7 @@ pub fn allowed_lints() -> TokenStream {
 fn imports() -> TokenStream {
     code!(Span::call_site(), private =>
         #[allow(unused_imports)]
-        use #private::{CaptureAny as _, Real as _, Written as _};
+        use #private::{CaptureAny as _, LiftSettled as _, Real as _, Written as _};
     )
 }
 

@@ -66,7 +66,9 @@ impl Expander<'_> {
                     && self.is_staged(owner) =>
             {
                 let root = function.path.leading_colon;
-                code!(owner.ident.span(), private => <#private::InKernel<#root #(#modules::)* #owner>>::#name)
+                code!(owner.ident.span(), private =>
+                    <#private::InKernel<#root #(#modules::)* #owner>>::#name
+                )
             }
             _ => function.into_token_stream(),
         }

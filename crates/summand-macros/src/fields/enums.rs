@@ -60,7 +60,8 @@ pub fn expand(definition: &ItemEnum) -> Result<TokenStream> {
             }
 
             fn decode(next: &mut impl FnMut() -> #private::Bits) -> Self {
-                <Self as #private::Variants>::from_index(#private::Field::decode(next)).unwrap_or(#first)
+                let index = #private::Field::decode(next);
+                <Self as #private::Variants>::from_index(index).unwrap_or(#first)
             }
         }
 
@@ -68,7 +69,7 @@ pub fn expand(definition: &ItemEnum) -> Result<TokenStream> {
         impl<__P: #private::Float> #private::Stage<__P> for #name {
             type Staged = #private::Enum<Self, #private::Traced<__P>>;
 
-            fn stage(next: &mut impl FnMut(#private::Type) -> #private::Handle) -> #private::Enum<Self, #private::Traced<__P>> {
+            fn stage(next: &mut impl FnMut(#private::Type) -> #private::Handle) -> Self::Staged {
                 #private::Enum::from_index(<i32 as #private::Stage<__P>>::stage(next))
             }
         }
@@ -90,7 +91,8 @@ fn plain(definition: &ItemEnum) -> Result<()> {
         if !variant.fields.is_empty() {
             refuse!(
                 variant.ident.span(),
-                "a variant in a kernel holds no data; keep the data in fields beside the enum, or in a `Table`"
+                "a variant in a kernel holds no data; keep the data in fields beside the enum, or \
+                 in a `Table`"
             );
         }
         if let Some((_, number)) = &variant.discriminant

@@ -4,6 +4,7 @@ use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 use syn::{GenericParam, Generics, parse_quote};
 
+use super::require;
 use super::structs::Struct;
 use crate::expand::code;
 use crate::func::bounds;
@@ -22,7 +23,7 @@ struct Forms {
     /// As captured by code over `__R`.
     lifted: TokenStream,
     /// The staged form when it is a kernel's result, if that leads back to the struct.
-    returned: Option<TokenStream>,
+    returned: Option<(TokenStream, Generics)>,
     definition: Option<TokenStream>,
 }
 
@@ -35,7 +36,9 @@ pub fn expand(this: &Struct) -> TokenStream {
     let stages = this.each(
         |_, ty, span| code!(span, private => <#ty as #private::Stage<#precision>>::stage(_next)),
     );
-    let lifts = this.each(|member, ty, span| code!(span, private => <#ty as #private::Lift<__R>>::lift(&self.#member, _origin)));
+    let lifts = this.each(|member, ty, span| {
+code!(span, private => <#ty as #private::Lift<__R>>::lift(&self.#member, _origin))
+});
     let stage = this.generics(
         code!(here, private => #private::Stage<__P>),
         Some(code!(here, private => __P: #private::Float)),
@@ -44,13 +47,16 @@ pub fn expand(this: &Struct) -> TokenStream {
         code!(here, private => #private::Lift<__R>),
         Some(code!(here, private => __R: #private::Real)),
     );
-    let result = this.generics(code!(here, private => #private::Field), None);
+
     let header = |generics: &Generics, implemented: TokenStream, ty: &TokenStream| {
         let (parameters, _, clause) = generics.split_for_impl();
-        code!(here, private => #[automatically_derived] impl #parameters #private::#implemented for #ty #clause)
+        code!(here, private =>
+            #[automatically_derived]
+            impl #parameters #private::#implemented for #ty #clause
+        )
     };
-    let returned = returned.map(|staged| {
-        let header = header(&result, code!(here => Staged), &staged);
+    let returned = returned.map(|(staged, generics)| {
+        let header = header(&generics, code!(here => Staged), &staged);
         code!(here => #header { type Host = #host; })
     });
     let impl_value = header(&of_value, code!(here => Value), &value);
@@ -113,7 +119,10 @@ fn own_forms(this: &Struct) -> Option<Forms> {
         value: (this.ty(), generics.clone()),
         precision: real.to_token_stream(),
         lifted: over(code!(here => __R)),
-        returned: Some(staged.clone()),
+        returned: Some((
+            staged.clone(),
+            this.generics(code!(here, private => #private::Field), None),
+        )),
         staged,
         definition: None,
     })
@@ -134,12 +143,16 @@ fn mirror_forms(this: &Struct) -> Forms {
     };
     let lifted =
         this.each(|_, ty, span| code!(span, private => <#ty as #private::Lift<__R>>::Lifted));
+    let (value, types) = (quote!(#name<#(#parameters),*>), &this.types);
+    let of_result = code!(here, private => <#(#parameters: #private::Staged<Host = #types>),*>);
+    let mut of_result: Generics = parse_quote!(#of_result);
+    require(&mut of_result, types.iter().copied(), &code!(here, private => #private::Stage<f64>));
     Forms {
-        value: (quote!(#name<#(#parameters),*>), parse_quote!(#of_value)),
+        value: (value.clone(), parse_quote!(#of_value)),
         staged: staged(code!(here => __P)),
         precision: code!(here => __P),
         lifted: quote!(#name<#(#lifted),*>),
-        returned: None,
+        returned: this.definition.generics.params.is_empty().then_some((value, of_result)),
         definition: Some(this.twin(&name, &parse_quote!(<#(#parameters),*>), &parameters)),
         name,
     }

@@ -4,7 +4,7 @@ use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 use syn::{Error, Generics, ItemStruct, Member, Result, Type, parse_quote};
 
-use super::forms;
+use super::{forms, is_generic, require};
 use crate::expand::code;
 use crate::func::bounds;
 use crate::header::span_of;
@@ -31,17 +31,19 @@ pub struct Struct<'a> {
 }
 
 pub fn expand(definition: &mut ItemStruct) -> Result<TokenStream> {
-    let (mut position, mut misuse) = (None, None);
+    let (mut position, mut checks) = (None, TokenStream::new());
     for (place, field) in definition.fields.iter_mut().enumerate() {
         for mark in field.attrs.extract_if(.., |attribute| attribute.path().is_ident("position")) {
             if *position.get_or_insert(place) != place {
                 let message = "a particle has one `#[position]`; other vectors need no mark";
-                misuse = Some(Error::new_spanned(mark, message).into_compile_error());
+                checks.extend(Error::new_spanned(mark, message).into_compile_error());
             }
         }
-        // rustc takes an error in place of a type for any type, and so reports nothing more.
-        if let Some(error) = unsupported(&field.ty) {
-            field.ty = Type::Verbatim(error.into_compile_error());
+        let ty = &field.ty;
+        if let Some(error) = unsupported(ty) {
+            checks.extend(error.into_compile_error());
+        } else if !is_generic(ty, &definition.generics) {
+            checks.extend(code!(span_of(ty), private => #private::storable::<#ty>();));
         }
     }
     if let Some(lifetime) = definition.generics.lifetimes().next() {
@@ -49,14 +51,9 @@ pub fn expand(definition: &mut ItemStruct) -> Result<TokenStream> {
     }
     let types = definition.fields.iter().map(|field| &field.ty).collect();
     let this = Struct { definition, members: definition.fields.members().collect(), types };
-    Ok([
-        misuse.unwrap_or_default(),
-        this.storage(position),
-        this.slots(position),
-        forms::expand(&this),
-    ]
-    .into_iter()
-    .collect())
+    Ok([checks, this.storage(position), this.slots(position), forms::expand(&this)]
+        .into_iter()
+        .collect())
 }
 
 fn unsupported(ty: &Type) -> Option<Error> {
@@ -75,7 +72,7 @@ fn unsupported(ty: &Type) -> Option<Error> {
 }
 
 impl Struct<'_> {
-    /// The generics, where reals are `f32` or `f64`, and other types have the bound `others`.
+    /// The generics of an impl. Reals are `f32` or `f64`; all else has the bound `others`.
     pub fn generics(&self, others: TokenStream, extra: Option<TokenStream>) -> Generics {
         let original = &self.definition.generics;
         let mut generics = original.clone();
@@ -88,6 +85,7 @@ impl Struct<'_> {
             };
             generics.make_where_clause().predicates.push(parse_quote!(#name: #bound));
         }
+        require(&mut generics, self.types.iter().copied(), &others);
         generics.params.extend(extra.map(|extra| -> syn::GenericParam { parse_quote!(#extra) }));
         generics
     }
@@ -182,7 +180,9 @@ impl Struct<'_> {
         let (here, name) = (Span::call_site(), format_ident!("FieldsOf{}", self.definition.ident));
         let slot_types = self.each(|_, ty, span| code!(span, private => #private::Slot<#ty>));
         let definition = self.twin(&name, &self.definition.generics, &slot_types);
-        let slots = self.each(|member, ty, span| code!(span, private => #member: #private::Slot::<#ty>::next(&mut _first)));
+        let slots = self.each(|member, ty, span| {
+code!(span, private => #member: #private::Slot::<#ty>::next(&mut _first))
+});
         let (this, (_, arguments, _)) = (self.ty(), self.definition.generics.split_for_impl());
         let generics = self.generics(code!(here, private => #private::Field), None);
         let (parameters, _, clause) = generics.split_for_impl();

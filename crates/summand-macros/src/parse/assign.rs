@@ -36,8 +36,8 @@ impl Parser<'_> {
         {
             refuse!(
                 span,
-                "many particles or nodes may reach one entry of a table, so a kernel can only add to it; \
-                 write `+=` or `-=`, and call `clear` on the table before"
+                "many particles or nodes may reach one entry of a table, so a kernel can only add \
+                 to it; write `+=` or `-=`, and call `clear` on the table before"
             );
         }
         Ok(Kind::Assign(Assign { root, path, operator, value }).at(span))
@@ -72,8 +72,8 @@ impl Parser<'_> {
             Syntax::Index(item) => (&item.expr, Step::Subscript(self.expr(&item.index)?)),
             _ if self.header.is_some() => refuse!(
                 span,
-                "a kernel can assign only to a field such as `m[p]`, a `let mut` of its own, or an entry of \
-                 a table; to get a total out, end the body with `Σ …` and no `;`"
+                "a kernel can assign only to a field such as `m[p]`, a `let mut` of its own, or \
+                 an entry of a table; to get a total out, end the body with `Σ …` and no `;`"
             ),
             _ => refuse!(span, "a `#[func]` can assign only to its own `mut` variables"),
         };
@@ -101,7 +101,8 @@ impl Parser<'_> {
                 let (name, index) = (&field.name, &header.sets[field.set].index);
                 refuse!(
                     item.bracket_token.span.join(),
-                    "a statement writes only its own item, `{name}[{index}]`; others can only be read"
+                    "a statement writes only its own item, `{name}[{index}]`; others can only be \
+                     read"
                 );
             }
             return Ok(Some(Root::Field(field)));

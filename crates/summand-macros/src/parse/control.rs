@@ -79,7 +79,8 @@ impl Parser<'_> {
         else {
             refuse!(
                 span_of(&syntax.expr),
-                "`for` runs over `a..b`, `a..=b` or the `.rev()` of those; index the items, or use `while`"
+                "`for` runs over `a..b`, `a..=b` or the `.rev()` of those; index the items, or \
+                 use `while`"
             );
         };
         let (start, end) = (self.boxed(start)?, self.boxed(end)?);

@@ -100,8 +100,8 @@ impl Parser<'_> {
         if !self.in_sum {
             refuse!(
                 span,
-                "this has one value for each pair of a particle and a node, so it belongs in a sum; \
-                 `Σ` stops at a `+` or a `-`, so bracket a longer term, as in `Σ (a + b)`"
+                "this has one value for each pair of a particle and a node, so it belongs in a \
+                 sum; `Σ` stops at a `+` or a `-`, so bracket a longer term, as in `Σ (a + b)`"
             );
         }
         Ok(Kind::OfPair(quantity, relation).at(span))
@@ -143,7 +143,8 @@ pub(super) fn field(header: &Header, item: &syn::ExprIndex) -> Result<Option<Fie
         let index = &header.sets[set].index;
         refuse!(
             item.bracket_token.span.join(),
-            "`{index}` goes straight after the name of a field, as in `state[{index}].J` or `v[{index}][0]`"
+            "`{index}` goes straight after the name of a field, as in `state[{index}].J` or \
+             `v[{index}][0]`"
         );
     };
     Ok(Some(Field { name: name.clone(), set }))

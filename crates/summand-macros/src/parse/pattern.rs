@@ -155,7 +155,8 @@ impl Parser<'_> {
         if !(1..=MAX_ARMS).contains(&syntax.arms.len()) {
             refuse!(
                 span,
-                "a `match` has 1 to {MAX_ARMS} arms here; look many cases up in an array or a `Table`"
+                "a `match` has 1 to {MAX_ARMS} arms here; look many cases up in an array or a \
+                 `Table`"
             );
         }
         let value = self.boxed(&syntax.expr)?;
@@ -259,7 +260,8 @@ impl Parser<'_> {
             }
             _ => refuse!(
                 span,
-                "`match` takes plain variants, numbers, ranges, `true`, `false`, names, `_`, and tuples of those"
+                "`match` takes plain variants, numbers, ranges, `true`, `false`, names, `_`, and \
+                 tuples of those"
             ),
         })
     }

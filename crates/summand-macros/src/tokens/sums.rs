@@ -132,8 +132,8 @@ impl Uses {
             if needs_operand && self.is_sum(tokens, at)? {
                 refuse!(
                     token.span(),
-                    "this sum would be part of the term of the one before it, and sums do not nest; \
-                     bracket the first, as in `(Σ a) / Σ b`"
+                    "this sum would be part of the term of the one before it, and sums do not \
+                     nest; bracket the first, as in `(Σ a) / Σ b`"
                 );
             }
             let next = tokens.get(at + 1);
@@ -160,7 +160,7 @@ impl Uses {
             };
         }
         if needs_operand {
-            refuse!(tokens[at - 1].span(), "this sum lacks its term, as in `Σ w[ip] * m[p]`");
+            refuse!(tokens[at - 1].span(), "a sum needs a whole term, as in `Σ w[ip] * m[p]`");
         }
         Ok(at)
     }

@@ -3,6 +3,11 @@
 //! Each step is an inherent method of [`Capture`] for the special types, and a method of
 //! [`CaptureAny`] for the rest. Rust prefers the first where it applies.
 
+use std::marker::PhantomData;
+use std::ops::Deref;
+use std::rc::Rc;
+use std::sync::Arc;
+
 use summand_math::{Int, Lift, Origin, Real, ops};
 
 use crate::staging::Ambient;
@@ -40,14 +45,65 @@ macro_rules! integers {
 }
 integers!(i8 i16 i32 i64 isize u8 u16 usize; u32 u64);
 
-#[diagnostic::do_not_recommend]
-impl<S: Real> Lift<S> for dyn BecomesInt {
-    type Lifted = S::Int;
+/// A captured `T` that becomes an `i32`, whichever integer `T` turns out to be.
+pub struct Settled<T, S: Real>(S::Int, PhantomData<T>);
 
-    fn lift(&self, origin: Origin) -> S::Int {
-        Int::from_host(self.wide(), origin)
+/// The last step for a [`Settled`] integer. Its result depends on `T`, so that a name which
+/// rustc cannot find does not pass for an integer and cause more errors.
+pub trait LiftSettled: Sized {
+    /// The lifted integer.
+    type Output;
+
+    /// Gives that.
+    fn lift(self) -> Self::Output;
+
+    /// Gives that.
+    fn lift_or_keep(self) -> Self::Output {
+        self.lift()
     }
 }
+
+impl<T, S: Real> LiftSettled for Settled<T, S> {
+    type Output = S::Int;
+
+    fn lift(self) -> S::Int {
+        self.0
+    }
+}
+
+/// What is captured by capturing what it points to.
+pub trait Reference: Deref {}
+
+impl<T: ?Sized> Reference for &T {}
+impl<T: ?Sized> Reference for &mut T {}
+impl<T: ?Sized> Reference for Box<T> {}
+impl<T: ?Sized> Reference for Rc<T> {}
+impl<T: ?Sized> Reference for Arc<T> {}
+
+/// A [`Capture`] whose value can be lifted.
+#[diagnostic::on_unimplemented(
+    message = "a kernel cannot capture a `{T}`",
+    note = "put a `Vec` or a slice in a `Table`, and mark a struct or an enum with `#[fields]`",
+    note = "the host evaluates only fields, methods without arguments and subscripts; \
+            compute anything else before the kernel"
+)]
+pub trait Liftable<T: ?Sized, S, Kind> {
+    /// The lifted value.
+    type Output;
+
+    /// Lifts it.
+    fn lifted(self) -> Self::Output;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Lift<S> + ?Sized, S: Real> Liftable<T, S, ()> for Capture<'_, T, S> {
+    type Output = T::Lifted;
+
+    fn lifted(self) -> T::Lifted {
+        self.value.lift(self.origin)
+    }
+}
+or_give_up!([T: ?Sized, S] Liftable<T, S>::lifted());
 
 /// What the host indexes, so that only one item of it is captured.
 pub trait Sequence {
@@ -69,30 +125,19 @@ macro_rules! sequences {
         }
     )+};
 }
-sequences!([] [T], [const N: usize] [T; N], [] Vec<T>, [] Box<[T]>);
+sequences!([] [T], [const N: usize] [T; N], [] Vec<T>);
 
 impl<'a, T: ?Sized, S: Real> Capture<'a, T, S> {
     /// Starts to capture `value`.
     pub fn new(real: Ambient<S>, origin: Origin, value: &'a T) -> Self {
         Self { value, origin, real }
     }
-
-    fn with<U: ?Sized>(&self, value: &'a U) -> Capture<'a, U, S> {
-        Capture::new(self.real, self.origin, value)
-    }
 }
 
-impl<'a, T: ?Sized, S: Real> Capture<'a, &T, S> {
+impl<'a, T: Reference, S: Real> Capture<'a, T, S> {
     /// Looks through a reference.
-    pub fn peel(self) -> Capture<'a, T, S> {
-        self.with(&**self.value)
-    }
-}
-
-impl<'a, T: ?Sized, S: Real> Capture<'a, &mut T, S> {
-    /// Looks through a reference.
-    pub fn peel(self) -> Capture<'a, T, S> {
-        self.with(&**self.value)
+    pub fn peel(self) -> Capture<'a, T::Target, S> {
+        Capture::new(self.real, self.origin, &**self.value)
     }
 }
 
@@ -103,10 +148,10 @@ impl<T: HostInteger, S: Real> Capture<'_, T, S> {
     }
 }
 
-impl<'a, T: BecomesInt + 'static, S: Real> Capture<'a, T, S> {
-    /// Forgets which integer this is, so that the lifted type is known at once.
-    pub fn settle(self) -> Capture<'a, dyn BecomesInt, S> {
-        self.with(self.value as &dyn BecomesInt)
+impl<T: BecomesInt, S: Real> Capture<'_, T, S> {
+    /// Lifts an integer, whose lifted type is then known at once.
+    pub fn settle(self) -> Settled<T, S> {
+        Settled(Int::from_host(self.value.wide(), self.origin), PhantomData)
     }
 }
 
@@ -121,7 +166,7 @@ impl<'a, T: Sequence + ?Sized, S: Real> Capture<'a, T, S> {
 impl<T: Lift<S> + ?Sized, S: Real> Capture<'_, T, S> {
     /// Lifts the value.
     pub fn lift_or_keep(self) -> T::Lifted {
-        self.value.lift(self.origin)
+        self.lifted()
     }
 }
 
@@ -146,12 +191,11 @@ pub trait CaptureAny<T: ?Sized, S: Real>: Sized {
     }
 
     /// Lifts the value.
-    fn lift(self) -> T::Lifted
+    fn lift<Kind>(self) -> <Self as Liftable<T, S, Kind>>::Output
     where
-        T: Lift<S>,
+        Self: Liftable<T, S, Kind>,
     {
-        let (value, origin) = self.parts();
-        value.lift(origin)
+        self.lifted()
     }
 
     /// Copies a value that cannot be lifted.
@@ -167,7 +211,8 @@ pub trait CaptureAny<T: ?Sized, S: Real>: Sized {
     where
         T: Lift<S, Lifted: ops::Index<S::Int>>,
     {
-        ops::index(self.lift(), Int::from_host(key.wide(), origin))
+        let (value, of_value) = self.parts();
+        ops::index(value.lift(of_value), Int::from_host(key.wide(), origin))
     }
 }
 

@@ -1,6 +1,6 @@
 //! Conditions and counted loops in a body.
 
-use summand_math::{Bool, Int, Number, Real, Value, ops};
+use summand_math::{Bool, Int, Real, Value, ops};
 
 use crate::staging::Ambient;
 
@@ -47,7 +47,8 @@ pub fn either<B: Condition>(left: B, right: B) -> B::Checked {
 #[derive(Clone, Copy)]
 pub struct Rounds<K> {
     start: K,
-    end: K,
+    bound: K,
+    inclusive: bool,
     reversed: bool,
 }
 
@@ -56,39 +57,47 @@ pub struct Rounds<K> {
     message = "`for` counts with integers, but this is a `{Self}`",
     note = "convert it with `as i32`, or use `while`"
 )]
-pub trait Counter {
+pub trait Counter<Kind> {
     /// `Self`.
-    type Int: Int;
+    type Output;
 
     /// `self`.
-    fn int(self) -> Self::Int;
+    fn int(self) -> Self::Output;
 }
 
 #[diagnostic::do_not_recommend]
-impl<K: Int> Counter for K {
-    type Int = K;
+impl<K: Int> Counter<()> for K {
+    type Output = K;
 
     fn int(self) -> K {
         self
     }
 }
+or_give_up!([] Counter<>::int());
 
 /// `start..end`, or `start..=end`, perhaps backwards.
-pub fn rounds<K: Counter>(start: K, end: K, inclusive: bool, reversed: bool) -> Rounds<K::Int> {
-    let (start, end) = (start.int(), end.int());
-    // The greatest integer has no successor, and wrapping would skip the whole loop.
-    let end = if inclusive { end.larger(end.plus(Number::whole(1))) } else { end };
-    Rounds { start, end, reversed }
+pub fn rounds<K: Counter<Kind>, Kind>(
+    start: K,
+    end: K,
+    inclusive: bool,
+    reversed: bool,
+) -> Rounds<K::Output> {
+    Rounds { start: start.int(), bound: end.int(), inclusive, reversed }
 }
 
 impl<K: Int> Rounds<K> {
+    fn end(self) -> K {
+        // The greatest integer has no successor, and wrapping would skip the whole loop.
+        if self.inclusive { self.bound.larger(self.bound.plus(K::whole(1))) } else { self.bound }
+    }
+
     fn counter(self, k: K) -> K {
-        if self.reversed { self.end.minus(K::whole(1)).minus(k.minus(self.start)) } else { k }
+        if self.reversed { self.end().minus(K::whole(1)).minus(k.minus(self.start)) } else { k }
     }
 
     /// Runs every round.
     pub fn run<V: Value>(self, state: V, mut body: impl FnMut(K, V) -> V) -> V {
-        ops::for_range(self.start, self.end, state, |k, state| body(self.counter(k), state))
+        ops::for_range(self.start, self.end(), state, |k, state| body(self.counter(k), state))
     }
 
     /// Runs rounds until the state is `stopped`.
@@ -99,6 +108,6 @@ impl<K: Int> Rounds<K> {
         mut body: impl FnMut(K, V) -> V,
     ) -> V {
         let round = |k, state| body(self.counter(k), state);
-        ops::for_range_until(self.start, self.end, state, stopped, round)
+        ops::for_range_until(self.start, self.end(), state, stopped, round)
     }
 }

@@ -60,7 +60,8 @@ pub fn read_only<T: ?Sized>(value: &T) -> &T {
 /// A type that a literal can have.
 #[diagnostic::on_unimplemented(
     message = "expected a `{Self}`, but this is a single number",
-    note = "write `Vector::zero()`, `Vector::splat(s)` or `s * I` for a tensor, and `true` or `false` for a condition"
+    note = "write `Vector::zero()`, `Vector::splat(s)` or `s * I` for a tensor, and `true` or \
+            `false` for a condition"
 )]
 pub trait FromWhole {
     /// The constant.
@@ -82,7 +83,8 @@ pub fn whole_literal<N: FromWhole>(value: i64) -> N {
 /// A type that a literal with a decimal point can have.
 #[diagnostic::on_unimplemented(
     message = "expected a `{Self}`, but this is a real number",
-    note = "convert an integer with `as`; for a tensor write `Vector::zero()`, `Vector::splat(s)` or `s * I`"
+    note = "convert an integer with `as`; for a tensor write `Vector::zero()`, `Vector::splat(s)` \
+            or `s * I`"
 )]
 pub trait FromReal {
     /// The constant.
@@ -149,15 +151,15 @@ pub fn cast<N: Number, Kind>(value: impl Cast<Kind>) -> N {
 )]
 pub trait Key<Kind> {
     /// An integer, or a tuple of them.
-    type Plain;
+    type Output;
 
     /// Replaces an enum by its position.
-    fn plain(self) -> Self::Plain;
+    fn plain(self) -> Self::Output;
 }
 
 #[diagnostic::do_not_recommend]
 impl<K: Int> Key<kind::Integers> for K {
-    type Plain = K;
+    type Output = K;
 
     fn plain(self) -> K {
         self
@@ -166,7 +168,7 @@ impl<K: Int> Key<kind::Integers> for K {
 
 #[diagnostic::do_not_recommend]
 impl<E, S: Real> Key<kind::Enums> for Enum<E, S> {
-    type Plain = S::Int;
+    type Output = S::Int;
 
     fn plain(self) -> S::Int {
         self.index()
@@ -177,7 +179,7 @@ macro_rules! tuple_keys {
     ($(($($part:ident)+))+) => {$(
         #[diagnostic::do_not_recommend]
         impl<$($part: Int),+> Key<()> for ($($part),+) {
-            type Plain = Self;
+            type Output = Self;
 
             fn plain(self) -> Self {
                 self
@@ -186,9 +188,10 @@ macro_rules! tuple_keys {
     )+};
 }
 tuple_keys!((A B) (A B C) (A B C D));
+or_give_up!([] Key<>::plain());
 
 /// A subscript as containers take it.
-pub fn key<K: Key<Kind>, Kind>(key: K) -> K::Plain {
+pub fn key<K: Key<Kind>, Kind>(key: K) -> K::Output {
     key.plain()
 }
 

@@ -3,6 +3,22 @@
 //! The traits here exist mostly for their messages: a misuse that only types can reveal should
 //! still be one error in the user's terms.
 
+/// Gives a trait a second impl, which never applies.
+///
+/// If a trait has just one, rustc carries on as if it applied, and more errors follow the first.
+macro_rules! or_give_up {
+    ([$($generics:tt)*] $name:ident<$($argument:ident),*>::$method:ident()) => {
+        #[diagnostic::do_not_recommend]
+        impl<X: super::Impossible, $($generics)*> $name<$($argument,)* super::Never> for X {
+            type Output = X;
+
+            fn $method(self) -> X {
+                self
+            }
+        }
+    };
+}
+
 mod capture;
 mod control;
 mod expression;
@@ -12,7 +28,7 @@ pub use summand_ir::{Bits, Reduce, Traced, Type, Value as Handle};
 pub use summand_math::{Bool, Enum, HostReal, Leaf, Lift, Number, Origin, Real, Value, Variants};
 pub use summand_math::{ops, outer};
 
-pub use self::capture::{Capture, CaptureAny};
+pub use self::capture::{Capture, CaptureAny, LiftSettled};
 pub use self::control::*;
 pub use self::expression::*;
 pub use self::sets::*;
@@ -24,3 +40,12 @@ pub use crate::{Component, Dimension, Field, Fields, Float, NoDimension, Positio
 pub fn member_path(parent: &str, member: &str) -> String {
     if parent.is_empty() { member.into() } else { format!("{parent}.{member}") }
 }
+
+/// Marks the impls that never apply.
+pub enum Never {}
+
+/// No type has this.
+pub trait Impossible {}
+
+/// Asks that a field's type can be stored.
+pub const fn storable<T: Field>() {}

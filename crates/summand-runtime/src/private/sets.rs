@@ -4,15 +4,16 @@ use std::marker::PhantomData;
 
 use summand_ir::{Traced, TracedInt};
 use summand_math::ops::{self, Op};
-use summand_math::{Lift, Origin, Vector};
+use summand_math::{Lift, Origin, Real, Vector};
 
-use crate::staging::{Ambient, Index, NodeIndex, ParticleIndex, Stage, TableView};
-use crate::{Escape, Fields, Float, Grid, Mesh, Particles, Table};
+use crate::staging::{Ambient, Index, NodeIndex, ParticleIndex, Stage, TableView, uniform};
+use crate::{Basis, Escape, Fields, Float, Grid, Mesh, Particles, Positioned, Table};
 
 /// What a header binds to an index.
 #[diagnostic::on_unimplemented(
     message = "expected particles or a grid, but this is a `{Self}`",
-    note = "a basis is indexed by two of the header's indices, as in `grid => i, points => p, w => ip`"
+    note = "a basis is indexed by two of the header's indices, as in `grid => i, points => p, w \
+            => ip`"
 )]
 pub trait Set {
     /// Its index.
@@ -129,6 +130,8 @@ pub trait Written {
     where
         Self: WritableTable<Entry: Stage<P>>,
     {
+        // Its length is a value, which needs a statement to live in.
+        uniform();
         self.table().lift(Origin::Argument)
     }
 }
@@ -166,10 +169,62 @@ pub fn related<R: Related>(indices: R) -> (R::Nodes, R::Particles) {
     indices.parts()
 }
 
+/// Particles that have a place on a grid of `D` dimensions.
+#[diagnostic::on_unimplemented(
+    message = "on this grid, the particles need a position with {D} components",
+    note = "mark the field that holds it: `#[position] x: Vec{D}<f64>`"
+)]
+pub trait Placed<const D: usize, Kind> {
+    /// `Self`.
+    type Output;
+
+    /// `self`.
+    fn placed(self) -> Self::Output;
+}
+
+#[diagnostic::do_not_recommend]
+impl<P, T, const D: usize> Placed<D, ()> for ParticleIndex<P>
+where
+    P: Positioned<Position = Vector<T, D>>,
+{
+    type Output = Self;
+
+    fn placed(self) -> Self {
+        self
+    }
+}
+or_give_up!([const D: usize] Placed<D>::placed());
+
+/// A basis for particles over the real `S`.
+#[diagnostic::on_unimplemented(
+    message = "expected a basis, but this is a `{Self}`",
+    note = "a transfer's header names a grid, particles and a basis such as `BSpline::<2>`",
+    note = "a basis of your own implements `Basis<S>`, and has `#[fields]` if it holds numbers of \
+            type `S`"
+)]
+pub trait IsBasis<S, Kind> {
+    /// `Self`.
+    type Output;
+
+    /// `self`.
+    fn basis(self) -> Self::Output;
+}
+
+#[diagnostic::do_not_recommend]
+impl<S: Real, B: Basis<S>> IsBasis<S, ()> for B {
+    type Output = B;
+
+    fn basis(self) -> B {
+        self
+    }
+}
+or_give_up!([S] IsBasis<S>::basis());
+
 /// The index of a grid.
 #[diagnostic::on_unimplemented(
     message = "this needs the index of a grid, but is given that of particles",
-    note = "a particle's position is one of its fields, such as `x[p]`, and it cannot read other particles"
+    note = "a particle's position is one of its fields, such as `x[p]`, and it cannot read other \
+            particles"
 )]
 pub trait OfNodes {
     /// `Self`.
@@ -225,6 +280,11 @@ impl Coordinates<1> for TracedInt<i32> {
 }
 
 impl<N: Fields, const D: usize> NodeIndex<N, D> {
+    /// Confirms that particles can be placed on this grid.
+    pub fn holds<P: Placed<D, Kind>, Kind>(self, particles: P) -> P::Output {
+        particles.placed()
+    }
+
     /// Coordinates on this grid.
     pub fn coordinates(self, coordinates: impl Coordinates<D>) -> Vector<TracedInt<i32>, D> {
         coordinates.vector()
@@ -240,6 +300,11 @@ impl<N: Fields, const D: usize> NodeIndex<N, D> {
 }
 
 impl<P: Fields> ParticleIndex<P> {
+    /// Confirms that this is a basis in the precision of the particles.
+    pub fn basis<B: IsBasis<Traced<P::Real>, Kind>, Kind>(self, basis: B) -> B::Output {
+        basis.basis()
+    }
+
     /// `/` in a statement of the particles.
     pub fn divide<L, R>(self, left: L, right: R) -> <Op as ops::Div<L, R>>::Output
     where

@@ -15,6 +15,7 @@ use std::time::Instant;
 use parking_lot::Mutex;
 use summand_ir::record::{self, effect};
 use summand_ir::{Domain, Frame, Op, Reduce};
+pub use summand_ir::{Traced, TracedBool, TracedInt};
 use summand_math::{Leaf, Value};
 
 pub use self::index::{Index, NodeIndex, ParticleIndex};

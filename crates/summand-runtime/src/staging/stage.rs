@@ -35,7 +35,7 @@ pub trait Stage<P: Float>: Field {
 /// A kernel's value that can be brought back to the host.
 #[diagnostic::on_unimplemented(
     message = "a kernel cannot return a `{Self}`",
-    note = "it can return numbers, tensors, and tuples or arrays of those"
+    note = "it can return numbers, tensors, `#[fields]` types, and tuples or arrays of those"
 )]
 pub trait Staged: Value {
     /// What the host sees.
@@ -72,6 +72,7 @@ impl<P: Float, E: Variants + 'static, T: Float> Stage<P> for Enum<E, T> {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<E: Stage<f64>, P: Float> Staged for Enum<E, Traced<P>> {
     type Host = E;
 }
@@ -84,6 +85,7 @@ impl<P: Float, T: Stage<P>, const N: usize> Stage<P> for [T; N] {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl<S: Staged, const N: usize> Staged for [S; N] {
     type Host = [S::Host; N];
 }
@@ -98,6 +100,7 @@ macro_rules! tensor {
             }
         }
 
+        #[diagnostic::do_not_recommend]
         impl<S: Staged, $(const $size: usize),+> Staged for $name<S, $($size),+> {
             type Host = $name<S::Host, $($size),+>;
         }
@@ -119,6 +122,7 @@ macro_rules! tuples {
             }
         }
 
+        #[diagnostic::do_not_recommend]
         impl<$first: Staged, $($rest: Staged),*> Staged for ($first, $($rest,)*) {
             type Host = ($first::Host, $($rest::Host,)*);
         }

@@ -87,7 +87,7 @@ impl<T: Float, B: Basis<Traced<T>>, const D: usize> Stencil<T, B, D> {
             weights = Some(record::function_of_fraction(fraction.value(), || {
                 for step in 0..B::WIDTH {
                     let derivatives = differentiate(&basis, from_node(step), scale, order);
-                    (0..3).for_each(|order| rows[0][order][step] = derivatives[order]);
+                    rows[0].iter_mut().zip(derivatives).for_each(|(row, value)| row[step] = value);
                 }
                 distance[0] = from_node(0);
             }));
