@@ -35,10 +35,17 @@ impl Buffer {
             self.0.try_reserve_exact(lines + spare - self.0.len()).map_err(refused)?;
         }
         self.0.resize(lines, Line::zeroed());
-        if self.0.capacity() > lines + lines / 2 + 2 * spare {
-            self.0.shrink_to(lines + spare);
-        }
         Ok(())
+    }
+
+    /// The bytes that it can hold without a new allocation.
+    pub fn capacity(&self) -> usize {
+        self.0.capacity() * size_of::<Line>()
+    }
+
+    /// Gives back the room beyond this many bytes.
+    pub fn shrink_to(&mut self, bytes: usize) {
+        self.0.shrink_to(bytes / size_of::<Line>());
     }
 }
 

@@ -80,17 +80,25 @@ impl Workers {
             results.lock().append(&mut own);
         };
         let (first, others) = states.split_first_mut().expect("there are two states or more");
-        pool.in_place_scope(|scope| {
-            for (thread, state) in others.iter_mut().enumerate() {
-                let work = &work;
-                scope.spawn(move |_| work(thread + 1, state));
-            }
-            work(0, first);
-            // The last tasks end sooner than this thread could sleep and be woken.
-            (0..1000)
-                .take_while(|_| busy.load(Ordering::Relaxed) > 0)
-                .for_each(|_| std::thread::yield_now());
-        });
+        let share_out = || {
+            pool.in_place_scope(|scope| {
+                for (thread, state) in others.iter_mut().enumerate() {
+                    let work = &work;
+                    scope.spawn(move |_| work(thread + 1, state));
+                }
+                work(0, first);
+                // The last tasks end sooner than this thread could sleep and be woken.
+                (0..1000)
+                    .take_while(|_| busy.load(Ordering::Relaxed) > 0)
+                    .for_each(|_| std::thread::yield_now());
+            });
+        };
+        // A thread of the user's own pool would take up their other jobs while it waits, and one of
+        // those might launch on this device.
+        match rayon::current_thread_index() {
+            Some(_) => std::thread::scope(|scope| drop(scope.spawn(share_out))),
+            None => ({ share_out })(),
+        }
         let mut results = results.into_inner();
         results.sort_unstable_by_key(|result| result.0);
         results.into_iter().map(|result| result.1).collect()

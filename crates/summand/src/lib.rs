@@ -42,3 +42,7 @@ pub fn cpu_with_threads(threads: usize) -> Result<Device> {
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/language.md")]
 struct LanguageReference;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../README.md")]
+struct Readme;

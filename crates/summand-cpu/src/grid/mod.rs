@@ -151,7 +151,9 @@ impl GridStore for Grid {
             size: from_fn(|axis| nodes[axis].len()),
         };
         if region.size != [1; 3] {
-            let count: u128 = region.size.iter().map(|&size| size as u128).product();
+            // Whole blocks, which on a thin mesh hold many times its nodes.
+            let blocks = region.size.map(|size| size.div_ceil(geometry.edge()) as u128);
+            let count = blocks.iter().product::<u128>() * geometry.block_nodes() as u128;
             probe_memory("a dense grid", count * (self.columns.stride / BATCH) as u128)?;
         }
         geometry.pieces(&region, |piece| match self.block_mut(piece.key) {

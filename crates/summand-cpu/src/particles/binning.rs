@@ -207,7 +207,7 @@ impl Particles {
                 (!leavers.is_empty()).then(|| tile.evict(leavers, &self.columns))
             });
             self.deliver(&outboxes, workers)?;
-            self.drop_empty_tiles();
+            self.tidy();
         }
         self.binning = Some(binning);
         Ok(())
@@ -244,13 +244,24 @@ impl Particles {
             .collect();
         let count: usize = outboxes.iter().map(|outbox| outbox.addresses.len()).sum();
         let mut threads = vec![(); workers.wanted(tasks.len(), count * width)];
-        let errors = workers.run(&mut threads, &mut tasks, |(), (arrivals, tile)| {
-            let room = tile.make_room(arrivals.len(), &self.columns);
-            room.map(|()| {
-                arrivals.iter().for_each(|&(id, row)| tile.receive(id, row, &self.columns))
-            })
-            .err()
+        let refusals = workers.run(&mut threads, &mut tasks, |(), (arrivals, tile)| {
+            if let Err(error) = tile.make_room(arrivals.len(), &self.columns) {
+                return Some((error, *arrivals));
+            }
+            arrivals.iter().for_each(|&(id, words)| tile.receive(id, words, &self.columns));
+            None
         });
-        errors.into_iter().next().map_or(Ok(()), Err)
+        let Some((error, _)) = refusals.first() else { return Ok(()) };
+
+        // Out of memory. The room that they left is still there, so none is lost.
+        self.binning = None;
+        let mut homeless = refusals.iter().flat_map(|refusal| refusal.1).peekable();
+        for tile in &mut self.tiles {
+            while let Some(&(id, words)) = homeless.next_if(|_| tile.has_room(&self.columns)) {
+                tile.make_room(1, &self.columns)?;
+                tile.receive(id, words, &self.columns);
+            }
+        }
+        Err(error.clone())
     }
 }

@@ -36,8 +36,10 @@ impl Particles {
         self.columns.adopt(components, self.tiles.iter_mut().map(|tile| &mut tile.data))
     }
 
-    pub fn drop_empty_tiles(&mut self) {
+    /// Gives back the storage of the particles that have moved.
+    pub fn tidy(&mut self) {
         self.tiles.retain(|tile| tile.len() > 0);
+        self.tiles.iter_mut().for_each(|tile| tile.trim(&self.columns));
     }
 
     /// Maps an id to its place among the ids.

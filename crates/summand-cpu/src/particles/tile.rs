@@ -57,13 +57,26 @@ impl Tile {
     /// Sizes the storage for this many more particles.
     pub fn make_room(&mut self, more: usize, columns: &Columns) -> Result<()> {
         let count = self.len() + more;
+        let batches = count.div_ceil(BATCH);
+        self.data.resize(batches * columns.stride, batches.div_ceil(8) * columns.stride)?;
         if count > self.ids.capacity() {
             self.ids.reserve_exact(more + count / 8);
-        } else if self.ids.capacity() > 2 * count + BATCH {
-            self.ids.shrink_to(count + count / 8);
         }
-        let batches = count.div_ceil(BATCH);
-        self.data.resize(batches * columns.stride, batches.div_ceil(8) * columns.stride)
+        Ok(())
+    }
+
+    /// Whether one more particle fits without a new allocation.
+    pub fn has_room(&self, columns: &Columns) -> bool {
+        self.len() < self.data.capacity() / columns.stride * BATCH
+    }
+
+    /// Gives back the storage of the particles that have left, once that is much.
+    pub fn trim(&mut self, columns: &Columns) {
+        let (used, spare) = (self.data.len(), self.data.len() / 8 + columns.stride);
+        if self.data.capacity() > used + 3 * spare {
+            self.data.shrink_to(used + spare);
+            self.ids.shrink_to(self.len() + self.len() / 8);
+        }
     }
 
     /// Adds a particle for which there is room.

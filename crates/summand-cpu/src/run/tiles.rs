@@ -23,7 +23,7 @@ pub fn run(
 ) -> Result<Vec<Report>> {
     let (kernel, plan) = (phase.kernel, phase.plan);
     // Not sooner: a tile that its particles have left may hold their deposit for the phase after.
-    particles.drop_empty_tiles();
+    particles.tidy();
     let mut grid = None;
     if let Some(relation) = plan.relation() {
         let Relation::Stencil { particles: set, grid: nodes, position, anchor, .. } =
