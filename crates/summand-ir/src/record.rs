@@ -9,6 +9,12 @@ use crate::builder::Folded;
 use crate::ranges::Ranges;
 use crate::{Binary, Bits, Inst, Kernel, Op, Type, Value};
 
+/// The most branches and loops inside one another.
+const MAX_DEPTH: usize = 200;
+
+/// The most instructions of a kernel, with its functions inlined and its short loops unrolled.
+const MAX_INSTRUCTIONS: usize = 1_000_000;
+
 /// A kernel as it is recorded, with the arguments of this launch.
 #[derive(Default)]
 pub struct Recording {
@@ -19,6 +25,8 @@ pub struct Recording {
     /// The first reason why this cannot be launched.
     pub error: Option<String>,
     ranges: Option<Ranges>,
+    /// The branches and loops that are open.
+    depth: usize,
 }
 
 thread_local! {
@@ -38,6 +46,9 @@ pub fn record<R>(body: impl FnOnce() -> R) -> (Recording, R) {
     recording.arguments.reserve(64);
     let _outer = Outer(CURRENT.replace(Some(recording)));
     let result = body();
+    if with(|recording| recording.kernel.insts.len()) > MAX_INSTRUCTIONS {
+        fail(format!("it has more than {MAX_INSTRUCTIONS} operations; write short loops as `while`"));
+    }
     (CURRENT.take().expect("an inner recording restores this one"), result)
 }
 
@@ -97,6 +108,23 @@ pub fn fail(message: String) {
     with(|recording| {
         recording.error.get_or_insert(message);
     });
+}
+
+/// Whether a branch or a loop may be recorded. After an error none is, which ends any recursion.
+pub(crate) fn enter_region() -> bool {
+    if with(|recording| recording.depth) == MAX_DEPTH {
+        fail(format!("its branches and loops nest more than {MAX_DEPTH} deep; do functions call each other?"));
+    }
+    with(|recording| {
+        recording.depth += usize::from(recording.error.is_none());
+        recording.error.is_none()
+    })
+}
+
+/// Ends a branch or a loop.
+pub(crate) fn leave_region() {
+    with(|recording| recording.depth -= 1);
+    effect(Op::End, &[]);
 }
 
 /// Recorded instructions that compute something from one value.

@@ -54,11 +54,14 @@ impl Bool for TracedBool {
         if let Some(known) = self.known() {
             return known.branch(if_true, if_false);
         }
+        if !record::enter_region() {
+            return V::blank();
+        }
         effect(Op::If, &[self.0]);
         let first = if_true();
         effect(Op::Else, &[]);
         let second = if_false();
-        effect(Op::End, &[]);
+        record::leave_region();
         merge(first, second, |ty, a, b| if a == b { a } else { emit(Op::Phi, ty, &[a, b]) })
     }
 
@@ -67,11 +70,14 @@ impl Bool for TracedBool {
         mut test: impl FnMut(V) -> Self,
         mut step: impl FnMut(V) -> V,
     ) -> V {
+        if !record::enter_region() {
+            return state;
+        }
         effect(Op::Loop, &[]);
         let carried = map_scalars(state, |initial, ty| emit(Op::Carry, ty, &[initial]));
         effect(Op::While, &[test(carried).0]);
         merge(carried, step(carried), |_, carry, next| emit(Op::Next, Type::Void, &[carry, next]));
-        effect(Op::End, &[]);
+        record::leave_region();
         carried
     }
 
