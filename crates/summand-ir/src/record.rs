@@ -47,7 +47,9 @@ pub fn record<R>(body: impl FnOnce() -> R) -> (Recording, R) {
     let _outer = Outer(CURRENT.replace(Some(recording)));
     let result = body();
     if with(|recording| recording.kernel.insts.len()) > MAX_INSTRUCTIONS {
-        fail(format!("it has more than {MAX_INSTRUCTIONS} operations; write short loops as `while`"));
+        fail(format!(
+            "it has more than {MAX_INSTRUCTIONS} operations; write short loops as `while`"
+        ));
     }
     (CURRENT.take().expect("an inner recording restores this one"), result)
 }
@@ -113,7 +115,9 @@ pub fn fail(message: String) {
 /// Whether a branch or a loop may be recorded. After an error none is, which ends any recursion.
 pub(crate) fn enter_region() -> bool {
     if with(|recording| recording.depth) == MAX_DEPTH {
-        fail(format!("its branches and loops nest more than {MAX_DEPTH} deep; do functions call each other?"));
+        fail(format!(
+            "its branches and loops nest more than {MAX_DEPTH} deep; do functions call each other?"
+        ));
     }
     with(|recording| {
         recording.depth += usize::from(recording.error.is_none());

@@ -111,7 +111,11 @@ impl Device {
             None => {
                 let began = Instant::now();
                 let recorded = verify(recording.kernel, Stage::Recorded)?;
-                let program = self.0.backend.compile(&recorded, None)?;
+                let program =
+                    self.0.backend.compile(&recorded, None).map_err(|error| match error {
+                        Error::Input(message) => Error::Kernel { kernel: site, message },
+                        error => error,
+                    })?;
                 let names = bindings.sets.iter().map(|set| set.components.clone()).collect();
                 variants.push(Variant { recorded, names, program });
                 compile_time = began.elapsed();
@@ -128,6 +132,8 @@ impl Device {
             bindings.tables.iter().map(|table| table.as_ref().map(|table| table.lock())).collect();
         let mut tables: Vec<_> =
             table_locks.iter_mut().map(|lock| lock.as_mut().map(|lock| lock.as_mut())).collect();
+        let checked = self.0.checked.load(Ordering::Relaxed);
+        let before = checked.then(|| diagnose::non_finite(recorded, &mut sets)).transpose()?;
         let failure = program.launch(Launch {
             sets: &mut sets,
             tables: &mut tables,
@@ -139,8 +145,9 @@ impl Device {
 
         let error: Option<Error> = match failure {
             Some(failure) => Some(diagnose::failure(site, recorded, &mut sets, failure)?),
-            None if self.0.checked.load(Ordering::Relaxed) => {
-                diagnose::non_finite(site, recorded, &mut sets, bindings)?
+            None if let Some(before) = before => {
+                let after = diagnose::non_finite(recorded, &mut sets)?;
+                diagnose::newly_non_finite(site, recorded, bindings, &before, &after)
             }
             None => None,
         };

@@ -1,5 +1,7 @@
 //! Turns what went wrong in a launch into an error in the user's terms.
 
+use std::collections::BTreeMap;
+
 use summand_ir::{Bits, Column, Failure, Fault, Item, Kernel, Op, Relation};
 
 use crate::backend::SetStore;
@@ -55,42 +57,57 @@ fn position_of(
     Ok(found)
 }
 
-/// Searches the columns that the kernel writes, in the order of writing.
-pub(crate) fn non_finite(
-    site: Site,
-    kernel: &Kernel,
-    sets: &mut [&mut SetStore],
-    bindings: &Bindings,
-) -> Result<Option<Error>> {
+/// The infinities and NaNs of each column that a kernel writes, in the order of writing.
+pub(crate) type NonFinite = Vec<(Column, BTreeMap<Item, f64>)>;
+
+pub(crate) fn non_finite(kernel: &Kernel, sets: &mut [&mut SetStore]) -> Result<NonFinite> {
+    let mut columns = NonFinite::new();
     for inst in &kernel.insts {
         let Op::Store(column) = inst.op else { continue };
         let (ty, component) = (kernel.type_of(column), column.component as usize);
-        let mut first: Option<(usize, f64)> = None;
+        let mut found = Vec::new();
         let sink = &mut |place: usize, row: &[Bits]| {
             let value = row[0].to_f64(ty);
-            if !value.is_finite() && first.is_none_or(|first| place < first.0) {
-                first = Some((place, value));
+            if !value.is_finite() {
+                found.push((place, value));
             }
         };
-        let found = match &mut *sets[column.set as usize] {
+        let values = match &mut *sets[column.set as usize] {
             SetStore::Particles(store) => {
                 store.read(component..component + 1, sink)?;
-                let Some((place, value)) = first else { continue };
-                (Item::Particle(store.ids()?[place]), value)
+                let ids = if found.is_empty() { Vec::new() } else { store.ids()? };
+                found.iter().map(|&(place, value)| (Item::Particle(ids[place]), value)).collect()
             }
             SetStore::Grid(store) => {
                 let nodes = store.active()?;
                 store.read(&nodes, component..component + 1, sink)?;
-                let Some((place, value)) = first else { continue };
-                (Item::Node(nodes[place]), value)
+                found.iter().map(|&(place, value)| (Item::Node(nodes[place]), value)).collect()
             }
         };
-        return Ok(Some(Error::NonFinite {
-            kernel: site,
-            field: bindings.sets[column.set as usize].components[component].name.clone(),
-            item: item_name(kernel, Some(column.set), found.0).unwrap_or_default(),
-            value: found.1,
-        }));
+        columns.push((column, values));
     }
-    Ok(None)
+    Ok(columns)
+}
+
+/// The first infinity or NaN that a launch brought about. One that it found is not its fault.
+pub(crate) fn newly_non_finite(
+    site: Site,
+    kernel: &Kernel,
+    bindings: &Bindings,
+    before: &NonFinite,
+    after: &NonFinite,
+) -> Option<Error> {
+    before.iter().zip(after).find_map(|((_, before), (column, after))| {
+        let is_same = |old: f64, new: f64| old == new || old.is_nan() && new.is_nan();
+        let (&item, &value) = after
+            .iter()
+            .find(|&(item, &new)| !before.get(item).is_some_and(|&old| is_same(old, new)))?;
+        let components = &bindings.sets[column.set as usize].components;
+        Some(Error::NonFinite {
+            kernel: site,
+            field: components[column.component as usize].name.clone(),
+            item: item_name(kernel, Some(column.set), item).unwrap_or_default(),
+            value,
+        })
+    })
 }

@@ -1,5 +1,7 @@
 //! What can go wrong.
 
+use summand_ir::passes::PassError;
+
 use crate::Site;
 
 /// The result of anything that can fail in summand.
@@ -13,7 +15,8 @@ pub enum Error {
     #[error("{0}")]
     Input(String),
 
-    /// A particle has no stencil. The transfer that found it changed nothing.
+    /// A particle has no stencil. The transfer that found it changed nothing, unless it clamped
+    /// or removed other particles.
     #[error("{kernel}: particle {id} at {position:?} {}", why_escaped(position))]
     Escaped {
         /// The kernel that needed the stencil.
@@ -86,5 +89,14 @@ fn why_escaped(position: &[f64]) -> &'static str {
 impl From<summand_ir::Invalid> for Error {
     fn from(invalid: summand_ir::Invalid) -> Self {
         Self::Internal(invalid.0)
+    }
+}
+
+impl From<PassError> for Error {
+    fn from(error: PassError) -> Self {
+        match error {
+            PassError::Refused(why) => Self::Input(why.into()),
+            PassError::Invalid(invalid) => invalid.into(),
+        }
     }
 }

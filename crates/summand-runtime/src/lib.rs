@@ -24,7 +24,9 @@ mod table;
 pub use basis::{Basis, Sample};
 pub use device::Device;
 pub use error::{Error, Result};
-pub use field::{Component, Dimension, Field, Fields, Float, NoDimension, Position, Positioned, Slot};
+pub use field::{
+    Component, Dimension, Field, Fields, Float, NoDimension, Position, Positioned, Slot,
+};
 pub use grid::Grid;
 pub use interpreter::interpreter;
 pub use layout::{Dense, Layout};

@@ -29,6 +29,8 @@ pub(super) struct Machine<'a> {
     pub item: Item,
     pub row: Row,
     pub pair: Option<Pair>,
+    /// Whether the item has failed a check.
+    pub failed: bool,
 }
 
 impl Machine<'_> {
@@ -39,6 +41,7 @@ impl Machine<'_> {
             let inst = self.kernel.insts[at];
             match inst.op {
                 Op::While | Op::Only if !self.get(inst.args[0]).is_true() => return false,
+                Op::While if self.failed => return false,
                 Op::If => self.branch(at),
                 Op::Loop => self.repeat(at),
                 Op::Sum => self.sum(at),
@@ -183,6 +186,7 @@ impl Machine<'_> {
                 self.outcome.additions.extend(addition);
             }
             (Op::Check(fault), item) if !self.get(a).is_true() => {
+                self.failed = true;
                 let failure =
                     Failure { item, set: self.set, fault, detail: self.integer(b).into() };
                 self.outcome.failure =

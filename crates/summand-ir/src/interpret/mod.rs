@@ -61,6 +61,7 @@ pub fn run(kernel: &Verified, world: &mut World<'_, '_, '_>) -> Option<Failure> 
                 item,
                 row,
                 pair: None,
+                failed: false,
             };
             machine.block(range.clone());
             if let (row, Some(set)) = (machine.row, set) {

@@ -16,6 +16,17 @@ pub use self::simplify::simplify;
 pub use self::split::split;
 pub use reach::mark_reach;
 
+/// Why a kernel does not come through the passes.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum PassError {
+    /// No order of phases gives it its meaning.
+    #[error("{0}")]
+    Refused(&'static str),
+    /// A pass has a bug.
+    #[error(transparent)]
+    Invalid(#[from] Invalid),
+}
+
 /// Receives titled descriptions of the passes' work.
 pub type Log<'a> = Option<&'a mut dyn FnMut(&str, String)>;
 
@@ -27,7 +38,7 @@ pub struct Pipeline<'a> {
 
 impl<'a> Pipeline<'a> {
     /// Runs the passes that every back end needs.
-    pub fn scheduled(recorded: &Verified, fusion: Fusion, log: Log<'a>) -> Result<Self, Invalid> {
+    pub fn scheduled(recorded: &Verified, fusion: Fusion, log: Log<'a>) -> Result<Self, PassError> {
         let mut pipeline = Self { kernel: mark_reach(recorded), log };
         pipeline.report("reach", Stage::Recorded)?;
         pipeline.kernel = schedule(&pipeline.kernel, fusion)?;
@@ -36,7 +47,7 @@ impl<'a> Pipeline<'a> {
     }
 
     /// Runs the passes that every compiling back end needs.
-    pub fn optimized(recorded: &Verified, log: Log<'a>) -> Result<Self, Invalid> {
+    pub fn optimized(recorded: &Verified, log: Log<'a>) -> Result<Self, PassError> {
         let mut lowerings = Vec::new();
         let mut pipeline = Self::scheduled(recorded, Fusion::Fuse, log)?
             .then("simplify", simplify)?
@@ -52,18 +63,18 @@ impl<'a> Pipeline<'a> {
         mut self,
         name: &str,
         pass: impl FnOnce(&Kernel) -> Kernel,
-    ) -> Result<Self, Invalid> {
+    ) -> Result<Self, PassError> {
         self.kernel = pass(&self.kernel);
         self.report(name, Stage::Scheduled)?;
         Ok(self)
     }
 
     /// The result.
-    pub fn finish(self) -> Result<Verified, Invalid> {
-        verify(self.kernel, Stage::Scheduled)
+    pub fn finish(self) -> Result<Verified, PassError> {
+        Ok(verify(self.kernel, Stage::Scheduled)?)
     }
 
-    fn report(&mut self, pass: &str, stage: Stage) -> Result<(), Invalid> {
+    fn report(&mut self, pass: &str, stage: Stage) -> Result<(), PassError> {
         if let Some(log) = &mut self.log {
             log(&format!("after {pass}"), self.kernel.to_string());
         }

@@ -2,10 +2,8 @@
 
 use std::fmt::Write;
 
-use crate::passes::{Fusion, Pipeline, simplify};
-use crate::{
-    Binary, Bits, Column, Domain, Inst, Invalid, Kernel, Op, Type, Unary, Value, Verified,
-};
+use crate::passes::{Fusion, PassError, Pipeline, simplify};
+use crate::{Binary, Bits, Column, Domain, Inst, Kernel, Op, Type, Unary, Value, Verified};
 
 /// The longest expression that is written where it is used rather than given a name.
 const INLINE_LENGTH: usize = 48;
@@ -14,7 +12,7 @@ const INLINE_LENGTH: usize = 48;
 pub fn loops(
     recorded: &Verified,
     name: &dyn Fn(Column) -> Option<String>,
-) -> Result<String, Invalid> {
+) -> Result<String, PassError> {
     let kernel =
         Pipeline::scheduled(recorded, Fusion::Fuse, None)?.then("simplify", simplify)?.finish()?;
     let mut uses = vec![0; kernel.insts.len()];

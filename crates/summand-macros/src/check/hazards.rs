@@ -1,12 +1,13 @@
-//! Reads that would not see what their own statement has written.
+//! What cannot happen in the order in which one statement is written.
 //!
 //! A table and the fields of other nodes are read as they were before the statement. After a
 //! write in the same statement, that is not what the text suggests.
 
 use syn::Result;
 
+use super::Range;
 use crate::refuse;
-use crate::tree::{Assign, Expr, Field, Kind, Root};
+use crate::tree::{Assign, Expr, Field, Kind, Operator, Root};
 
 #[derive(Clone, PartialEq)]
 enum Written<'a> {
@@ -16,6 +17,30 @@ enum Written<'a> {
 
 pub fn reads_after_writes(statement: &Expr) -> Result<()> {
     follow(statement, &mut Vec::new())
+}
+
+/// The particles are in the order of one stencil at a time, which cannot change in mid-branch.
+pub fn one_stencil_in_a_branch(statement: &Expr, sums: &[Range]) -> Result<()> {
+    let branches = |expr: &&Expr| match expr.kind {
+        Kind::Binary(operator, ..) => matches!(operator, Operator::And | Operator::Or),
+        Kind::If(..) | Kind::While(..) | Kind::For(_) => true,
+        _ => false,
+    };
+    for branch in statement.walk().filter(branches) {
+        let mut gathers = branch.walk().filter_map(|expr| match &expr.kind {
+            Kind::Sum(sum) if let Range::Gather(relation) = sums[sum.id] => Some((relation, expr)),
+            _ => None,
+        });
+        let first = gathers.next().map(|gather| gather.0);
+        if let Some((_, other)) = gathers.find(|gather| Some(gather.0) != first) {
+            refuse!(
+                other.span,
+                "one branch or loop can sum with only one basis; compute this sum first, as in \
+                 `let total = Σ …;`"
+            );
+        }
+    }
+    Ok(())
 }
 
 fn write(expr: &Expr) -> Option<Written<'_>> {

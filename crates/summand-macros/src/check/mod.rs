@@ -38,6 +38,9 @@ pub fn kernel(header: &Header, kernel: &Kernel) -> Result<Plan> {
         structure(expr, &kernel.locals, true)?;
     }
     let plan = domains::plan(header, kernel)?;
-    kernel.statements.iter().try_for_each(hazards::reads_after_writes)?;
+    for statement in &kernel.statements {
+        hazards::reads_after_writes(statement)?;
+        hazards::one_stencil_in_a_branch(statement, &plan.sums)?;
+    }
     Ok(plan)
 }

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use crate::passes::Rewrite;
-use crate::{Inst, Invalid, Kernel, Op};
+use crate::passes::{PassError, Rewrite};
+use crate::{Inst, Kernel, Op};
 
 /// Starts a new statement before each sum, branch or loop that changes the relation.
-pub(super) fn by_relation(kernel: &Kernel) -> Result<Kernel, Invalid> {
+pub(super) fn by_relation(kernel: &Kernel) -> Result<Kernel, PassError> {
     let (closers, mut rewrite) = (kernel.closers(), Rewrite::new(kernel));
     for (_, range) in kernel.phases() {
         let (mut at, mut current, mut opening) = (range.start, None, Vec::new());
@@ -17,7 +17,7 @@ pub(super) fn by_relation(kernel: &Kernel) -> Result<Kernel, Invalid> {
             let mut relations = sums.map(|sum| kernel.relation_of(sum.args[0]).0);
             if let Some(relation) = relations.next() {
                 if relations.any(|other| other != relation) {
-                    return Err(Invalid("one branch or loop sums over two stencils".into()));
+                    return Err(PassError::Refused("one branch or loop sums over two stencils"));
                 }
                 if current.replace(relation).is_some_and(|before| before != relation) {
                     keep_tables_apart(
@@ -38,11 +38,13 @@ pub(super) fn by_relation(kernel: &Kernel) -> Result<Kernel, Invalid> {
 }
 
 /// A cut would let the second part see what the first adds to a table.
-fn keep_tables_apart(first: &[Inst], second: &[Inst]) -> Result<(), Invalid> {
+fn keep_tables_apart(first: &[Inst], second: &[Inst]) -> Result<(), PassError> {
     let added = |inst: &Inst| if let Op::Accumulate(cell, _) = inst.op { Some(cell) } else { None };
     let added: BTreeSet<_> = first.iter().filter_map(added).collect();
     if second.iter().any(|inst| matches!(inst.op, Op::Fetch(cell) if added.contains(&cell))) {
-        return Err(Invalid("a statement on two stencils reads a table that it adds to".into()));
+        return Err(PassError::Refused(
+            "a statement on two stencils reads a table that it adds to; split it in two",
+        ));
     }
     Ok(())
 }

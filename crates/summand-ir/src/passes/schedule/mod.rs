@@ -10,7 +10,8 @@ mod save;
 mod statement;
 
 use self::statement::Statements;
-use crate::{Invalid, Kernel};
+use crate::Kernel;
+use crate::passes::PassError;
 
 /// Whether statements share phases.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,7 +23,7 @@ pub enum Fusion {
 }
 
 /// Turns a recorded kernel, with its reach marked, into a scheduled one.
-pub fn schedule(recorded: &Kernel, fusion: Fusion) -> Result<Kernel, Invalid> {
+pub fn schedule(recorded: &Kernel, fusion: Fusion) -> Result<Kernel, PassError> {
     let mut kernel = save::snapshot_neighbours(&divide::by_relation(recorded)?);
     loop {
         let statements = Statements::of(&kernel);

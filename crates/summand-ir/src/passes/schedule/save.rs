@@ -3,10 +3,8 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use crate::passes::Rewrite;
-use crate::{
-    Bits, Cell, Column, Domain, Inst, Invalid, Kernel, Op, Reduce, Relation, Table, Type, Value,
-};
+use crate::passes::{PassError, Rewrite};
+use crate::{Bits, Cell, Column, Domain, Inst, Kernel, Op, Reduce, Relation, Table, Type, Value};
 
 /// A place for one value of each item of a domain.
 #[derive(Clone, Copy)]
@@ -85,7 +83,7 @@ pub(super) fn snapshot_neighbours(kernel: &Kernel) -> Kernel {
 }
 
 /// Runs the lazy statement in `lazy` where it stands to save its reads, and has it use those.
-pub(super) fn save_reads(kernel: &Kernel, lazy: Range<usize>) -> Result<Kernel, Invalid> {
+pub(super) fn save_reads(kernel: &Kernel, lazy: Range<usize>) -> Result<Kernel, PassError> {
     let domain = kernel.insts[lazy.start].op.phase().expect("a statement starts with its marker");
     let mut rewrite = Rewrite::new(kernel);
     rewrite.copy_all(0..lazy.start);
@@ -114,7 +112,9 @@ pub(super) fn save_reads(kernel: &Kernel, lazy: Range<usize>) -> Result<Kernel, 
         };
         if needs_saving {
             if open.contains(&Op::Loop) {
-                return Err(Invalid("a loop in a header reads what the kernel overwrites".into()));
+                return Err(PassError::Refused(
+                    "a loop in a header reads what the kernel overwrites; store its result in a field first",
+                ));
             }
             let scratch = Scratch::new(&mut rewrite.new, domain, inst.ty);
             scratch.write(&mut rewrite.new, copy);
