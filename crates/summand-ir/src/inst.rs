@@ -198,6 +198,7 @@ pub enum Op {
     /// `(index, value)` reduces into a table, or does nothing outside it.
     Accumulate(Cell, Reduce),
     /// `(condition, detail?)` fails the launch at the end of the phase unless the condition holds.
+    /// An item that has failed passes no [`Op::While`], since its values no longer mean anything.
     Check(Fault),
     /// Removes the particle at the end of the phase.
     Remove,

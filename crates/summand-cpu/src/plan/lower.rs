@@ -24,6 +24,8 @@ pub(super) struct Lowering<'a> {
     pub mask: Id,
     /// The mask of all items.
     pub live: Id,
+    /// The mask of the items that have failed no check, in a phase where it can end a loop.
+    sound: Option<Address>,
     pub own: Option<u32>,
     columns: Columns,
     received: &'a [Plane],
@@ -71,6 +73,7 @@ pub(super) fn lower(
         uniforms: FxHashMap::default(),
         mask: 0,
         live: 0,
+        sound: None,
         own,
         columns,
         received,
@@ -79,6 +82,12 @@ pub(super) fn lower(
         moments: FxHashMap::default(),
     };
     lowering.read(Address::Frame(LIVE), Type::Bool);
+    let mut ops = kernel.insts[range.clone()].iter().map(|inst| inst.op);
+    if ops.clone().any(|op| op == Op::Loop) && ops.any(|op| matches!(op, Op::Check(_))) {
+        let sound = Address::Frame(lowering.plan.reserve_lanes(Type::Bool).offset);
+        lowering.write(sound, lowering.live);
+        lowering.sound = Some(sound);
+    }
     lowering.find_uniforms(range.clone());
     lowering.lay_out_patch(range.clone());
     lowering.rest_of_phase(range.start + 1..range.end);
@@ -264,6 +273,10 @@ impl Lowering<'_> {
             lowering.block(at + 1..test.index());
             let condition = lowering.get(condition.args[0]);
             lowering.mask = lowering.binary(Binary::And, lowering.mask, condition);
+            if let Some(sound) = lowering.sound {
+                let sound = lowering.read(sound, Type::Bool);
+                lowering.mask = lowering.binary(Binary::And, lowering.mask, sound);
+            }
             lowering.write(Address::Frame(mask), lowering.mask);
         });
         let body = self.nested(|lowering| {
@@ -311,7 +324,15 @@ impl Lowering<'_> {
                 let holds = self.get(a);
                 let fails = self.not(holds);
                 let detail = inst.operands().get(1).map(|&detail| self.value_in_frame(detail));
-                return self.when(fails, |lowering| lowering.call(Call::Fail { fault, detail }));
+                return self.when(fails, |lowering| {
+                    if let Some(sound) = lowering.sound {
+                        let before = lowering.read(sound, Type::Bool);
+                        let spared = lowering.not(lowering.mask);
+                        let after = lowering.binary(Binary::And, before, spared);
+                        lowering.write(sound, after);
+                    }
+                    lowering.call(Call::Fail { fault, detail })
+                });
             }
             Op::Remove => return self.call(Call::Remove),
             Op::Reach(column, reach) => return self.plan.reach.push((column.component, reach)),
