@@ -6,7 +6,7 @@ use summand::{Device, Field, Result};
 
 /// A fresh device of every kind.
 pub fn devices() -> Vec<Device> {
-    vec![summand::interpreter()]
+    vec![summand::interpreter(), summand::cpu().expect("the CPU is always there")]
 }
 
 /// Runs a test on every device.
