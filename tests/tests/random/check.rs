@@ -76,7 +76,7 @@ pub fn against_loops(program: &Program, tightness: &mut Tightness) -> Result<(),
 
 fn agrees(expected: Number, is_exact: bool, found: f64, tightness: &mut Tightness) -> bool {
     let Number { ty, value, error, .. } = expected;
-    if !is_exact && error != 0.0 {
+    if !is_exact && error != 0.0 && value.is_finite() {
         tightness.computed += 1;
         // Mixed programs put the error of an `f32` into an `f64`, so that one's digits count.
         let precision =

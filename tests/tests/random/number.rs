@@ -64,8 +64,14 @@ impl Number {
     }
 
     fn rounded(ty: Type, value: f64, size: f64, inherited: f64) -> Self {
-        let flushed = least_normal(ty);
-        Self { size, error: inherited + epsilon(ty) * size + flushed, ..Self::new(ty, value) }
+        // A device may flush what is below the least normal number.
+        let error = inherited + epsilon(ty) * size + least_normal(ty);
+        // An unbounded error stays so, even times zero.
+        Self {
+            size,
+            error: if error.is_nan() { f64::INFINITY } else { error },
+            ..Self::new(ty, value)
+        }
     }
 
     fn elementary(ty: Type, value: f64, inherited: f64) -> Self {
@@ -141,7 +147,7 @@ impl Number {
                 let of_logarithm = through(b.abs() + other.error, self.error / GUARD);
                 let of_product = of_logarithm + through(a.ln(), other.error);
                 // The devices' `pow` promises a further ulp for each unit of the exponent.
-                let relative = of_product.exp_m1() + b.abs() * epsilon(ty);
+                let relative = of_product.exp_m1() + b.abs().min(100.0) * epsilon(ty);
                 Self::elementary(ty, a.powf(b), through(a.powf(b), relative))
             }
             Binary::Atan2 => Self::elementary(ty, a.atan2(b), both / GUARD),

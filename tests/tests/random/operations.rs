@@ -106,15 +106,17 @@ fn program(ty: Type) -> Program {
 
 #[test]
 fn every_operation_agrees_with_rust_on_awkward_values() {
+    let mut tightness = Tightness::default();
     for ty in TYPES {
         let (mut program, operand) = (program(ty), first(exact(ty)));
         for (kind, value) in operations(ty, &field(0, operand), &field(0, operand + 1)) {
             let actions = vec![Action::Store(first(kind), value)];
             let statements = vec![Statement::Each { set: 0, actions, overwrites: Vec::new() }];
             program.kernels = vec![Kernel { statements, ..Kernel::default() }];
-            if let Err(message) = check::against_loops(&program, &mut Tightness::default()) {
+            if let Err(message) = check::against_loops(&program, &mut tightness) {
                 panic!("{message}\n{program}");
             }
         }
     }
+    assert_eq!(tightness.tight, tightness.computed);
 }

@@ -123,7 +123,7 @@ impl Generator<'_> {
             self.assign(&mut scope, &mut prelude);
             self.action(&mut scope, 1, &mut prelude);
         }
-        let count = self.rng.pick(&[1, 1, 2, 3, 5]);
+        let count = if self.is_narrow { 1 } else { self.rng.pick(&[1, 1, 2, 3, 5]) };
         let term = |_| {
             let reads_node = gathers || self.rng.one_in(30);
             let term = match is_linear {

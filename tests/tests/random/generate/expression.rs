@@ -49,6 +49,7 @@ impl Generator<'_> {
                 if self.rng.bool() { Node::If(test, a, b) } else { Node::Select(test, a, b) }.into()
             }
             2 => self.far_read(scope, kind, depth),
+            4 | 5 if self.is_narrow => self.far_read(scope, kind, depth),
             3 if kind != BOOL => self.cast(scope, kind, depth),
             _ if kind == BOOL => self.truth(scope, depth),
             _ if kind.ty.is_int() => self.integer(scope, kind, depth),
@@ -64,7 +65,8 @@ impl Generator<'_> {
     }
 
     pub fn columns_for(&self, wanted: Kind) -> Vec<usize> {
-        (0..self.columns.len()).filter(|&column| serves(self.columns[column], wanted)).collect()
+        let fitting = (0..self.columns.len()).filter(|&n| serves(self.columns[n], wanted));
+        fitting.take(if self.is_narrow { 3 } else { usize::MAX }).collect()
     }
 
     pub fn leaf(&mut self, scope: &Scope, kind: Kind) -> Expr {

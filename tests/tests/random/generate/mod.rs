@@ -36,12 +36,13 @@ impl Dice for Rng {
 /// With `crowd`, the first set has that many particles, on a larger mesh.
 pub fn program(seed: u64, crowd: Option<usize>) -> Program {
     let mut rng = Rng::with_seed(seed);
-    let mut program = scene::scene(&mut rng, crowd);
+    let is_narrow = rng.bool();
+    let mut program = scene::scene(&mut rng, crowd, is_narrow);
     let other = if program.position == Type::F32 { Type::F64 } else { Type::F32 };
     let mut reals = vec![program.position; 2];
     reals.extend(rng.one_in(3).then_some(other));
     let mut kernels: Vec<Kernel> = Vec::new();
-    for _ in 0..rng.usize(1..=4) {
+    for _ in 0..rng.usize(if is_narrow { 3 } else { 1 }..=4) {
         if !kernels.is_empty() && rng.one_in(4) {
             kernels.push(rng.pick(&kernels));
             continue;
@@ -51,6 +52,7 @@ pub fn program(seed: u64, crowd: Option<usize>) -> Program {
             program: &program,
             columns: columns(program.position, program.dimension),
             reals: &reals,
+            is_narrow,
             kernel: Kernel::default(),
             open: Vec::new(),
             kept: Vec::new(),
@@ -101,6 +103,9 @@ struct Generator<'a> {
     columns: Vec<Kind>,
     /// The precisions to choose from.
     reals: &'a [Type],
+    /// Whether to keep to one set, one grid and three columns, so that statements collide and the
+    /// schedule has much to get wrong.
+    is_narrow: bool,
     kernel: Kernel,
     /// The stencils in use, each with whether its particles have moved.
     open: Vec<(usize, bool)>,
@@ -123,7 +128,8 @@ impl Generator<'_> {
         }
         for _ in 0..self.rng.pick(&[1, 1, 2]) {
             (0..self.rng.pick(&[0, 1, 1, 1, 1, 2])).for_each(|_| self.weigh());
-            (0..self.rng.usize(1..=6)).for_each(|_| self.statement());
+            (0..self.rng.usize(1..=if self.is_narrow { 10 } else { 6 }))
+                .for_each(|_| self.statement());
             while !self.unstored.is_empty() {
                 self.store_sum();
             }
@@ -143,14 +149,17 @@ impl Generator<'_> {
     }
 
     fn any_particles(&mut self) -> usize {
-        self.rng.pick(&[0, 0, 0, 1])
+        usize::from(!self.is_narrow && self.rng.one_in(4))
     }
 
     fn any_grid(&mut self) -> usize {
-        FIRST_GRID + self.rng.pick(&[0, 0, 0, 1])
+        FIRST_GRID + usize::from(!self.is_narrow && self.rng.one_in(4))
     }
 
     fn any_kind(&mut self) -> Kind {
+        if self.is_narrow && !self.rng.one_in(10) {
+            return rough(self.program.position);
+        }
         let real = self.rng.pick(self.reals);
         let others = [real, Type::I32, Type::U32, Type::Bool];
         if self.rng.bool() { rough(real) } else { exact(self.rng.pick(&others)) }
@@ -158,7 +167,8 @@ impl Generator<'_> {
 
     /// A column for values of this kind. Few are used, so that statements meet.
     fn column(&mut self, kind: Kind) -> usize {
-        let fitting: Vec<usize> = (0..POSITION).filter(|&n| self.columns[n] == kind).collect();
+        let mut fitting = self.columns_for(kind);
+        fitting.retain(|&column| column < POSITION && self.columns[column] == kind);
         let count = self.rng.pick(&[2, fitting.len()]);
         self.rng.pick(&fitting[..count])
     }
@@ -272,7 +282,7 @@ impl Generator<'_> {
         let mut scope = Scope::of(set);
         (self.gathered, self.adds) = (None, false);
         let (mut actions, mut overwrites) = (Vec::new(), Vec::new());
-        for _ in 0..self.rng.usize(1..=3) {
+        for _ in 0..self.rng.usize(1..=if self.is_narrow { 2 } else { 3 }) {
             let kind = self.any_kind();
             let column = self.column(kind);
             if set >= FIRST_GRID && self.rng.one_in(3) {

@@ -15,11 +15,18 @@ use crate::program::*;
 pub const STEPS_IN_A_CELL: i32 = 16;
 
 /// A program without kernels. With `crowd`, its first set has that many particles.
-pub fn scene(rng: &mut Rng, crowd: Option<usize>) -> Program {
-    let (dimension, position) = (rng.usize(1..=3), rng.pick(&[Type::F32, Type::F64]));
+///
+/// A narrow scene is a few cells long and mostly sparse, so that far reads meet nodes that come and go.
+pub fn scene(rng: &mut Rng, crowd: Option<usize>, is_narrow: bool) -> Program {
+    let dimension = rng.usize(1..=if is_narrow { 2 } else { 3 });
+    let position = rng.pick(&[Type::F32, Type::F64]);
     let kinds = columns(position, dimension);
     let spacing = rng.pick(&[0.25, 0.5, 1.0, 2.0]);
-    let most = if crowd.is_some() { [600, 60, 18] } else { [80, 20, 7] }[dimension - 1];
+    let most = match crowd {
+        Some(_) => [600, 60, 18][dimension - 1],
+        None if is_narrow => 6,
+        None => [80, 20, 7][dimension - 1],
+    };
     let periodic: [bool; 3] = from_fn(|axis| axis < dimension && rng.one_in(4));
     let cells = from_fn(|_| if rng.one_in(3) { rng.i32(1..=4) } else { rng.i32(1..=most) });
     let origin = from_fn(|_| f64::from(rng.i32(-6..=6)) * spacing / 2.0);
@@ -27,7 +34,7 @@ pub fn scene(rng: &mut Rng, crowd: Option<usize>) -> Program {
         let layout = layout(rng, dimension);
         let mut grid = Grid { spacing, origin, cells, periodic, layout, written: Rows::new() };
         let spans = from_fn(|axis| if axis < dimension { grid.span(axis) } else { 0..1 });
-        let rarity = rng.pick(&[3, 30, usize::MAX]);
+        let rarity = rng.pick(&[3, 30, usize::MAX, usize::MAX]);
         for node in summand_ir::nodes_in(spans) {
             if grid.layout.dense || rng.one_in(rarity) {
                 grid.written.insert(node, row(rng, &kinds));
