@@ -11,22 +11,53 @@ type Interval = (f64, f64);
 /// The intervals of the values from `first` on.
 pub(crate) struct Ranges {
     first: Value,
-    intervals: Vec<Option<Interval>>,
+    /// Each with, for a constant plus or minus the fraction, whether it is plus.
+    intervals: Vec<Option<(Interval, Option<bool>)>>,
 }
 
 impl Ranges {
     /// Starts from a value that lies between 0 and 1.
     pub(crate) fn of_fraction(fraction: Value) -> Self {
         let mut intervals = Vec::with_capacity(128);
-        intervals.push(Some((0.0, 1.0)));
+        intervals.push(Some(((0.0, 1.0), Some(true))));
         Self { first: fraction, intervals }
+    }
+
+    #[inline]
+    fn entry(&self, value: Value) -> Option<(Interval, Option<bool>)> {
+        *self.intervals.get(value.index().checked_sub(self.first.index())?)?
+    }
+
+    /// Whether the fraction is added or subtracted, if an instruction only shifts it.
+    #[inline(always)]
+    fn direction(&self, kernel: &Kernel, inst: Inst) -> Option<bool> {
+        let [a, b, _] = inst.args;
+        match inst.op {
+            Op::Unary(Unary::Neg) => Some(!self.entry(a)?.1?),
+            Op::Binary(Binary::Add | Binary::Sub) if kernel.constant(b).is_some() => {
+                self.entry(a)?.1
+            }
+            Op::Binary(op @ (Binary::Add | Binary::Sub)) if kernel.constant(a).is_some() => {
+                Some(self.entry(b)?.1? == (op == Binary::Add))
+            }
+            _ => None,
+        }
+    }
+
+    /// Makes a shift of a shift of the fraction one operation, which also rounds less.
+    #[inline(always)]
+    pub(crate) fn shorten(&self, kernel: &mut Kernel, inst: Inst) -> Option<Folded> {
+        let (is_plus, (low, high)) = (self.direction(kernel, inst)?, self.derive(kernel, inst)?);
+        let (op, shift) = if is_plus { (Binary::Add, low) } else { (Binary::Sub, high) };
+        let shift = kernel.push(Inst::constant(inst.ty, Bits::real(inst.ty, shift)));
+        Some(kernel.fold(Inst::new(Op::Binary(op), inst.ty, &[shift, self.first])))
     }
 
     #[inline]
     fn of(&self, kernel: &Kernel, value: Value) -> Option<Interval> {
         match kernel.constant(value) {
             Some(bits) => Some(bits.to_f64(kernel[value].ty)).map(|number| (number, number)),
-            None => *self.intervals.get(value.index().checked_sub(self.first.index())?)?,
+            None => self.entry(value).map(|entry| entry.0),
         }
     }
 
@@ -58,7 +89,7 @@ impl Ranges {
     pub(crate) fn extend(&mut self, kernel: &Kernel, value: Value, inst: Inst) {
         if let Some(interval) = self.derive(kernel, inst) {
             self.intervals.resize(value.index() - self.first.index(), None);
-            self.intervals.push(Some(interval));
+            self.intervals.push(Some((interval, self.direction(kernel, inst))));
         }
     }
 

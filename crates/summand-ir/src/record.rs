@@ -171,7 +171,11 @@ impl Recording {
     fn emit(&mut self, inst: Inst) -> Value {
         let mut folded = self.kernel.fold(inst);
         if let (Some(ranges), Folded::New(inst)) = (&self.ranges, &folded) {
-            folded = ranges.decide(&self.kernel, *inst).unwrap_or(folded);
+            let (inst, kernel) = (*inst, &mut self.kernel);
+            folded = ranges
+                .decide(kernel, inst)
+                .or_else(|| ranges.shorten(kernel, inst))
+                .unwrap_or(folded);
         }
         match folded {
             Folded::Existing(value) => value,

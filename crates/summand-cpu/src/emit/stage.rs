@@ -13,6 +13,13 @@ use crate::plan::{Address, Id, Vectors, Work};
 /// For how many nodes a loaded value keeps its register. After that it is loaded again.
 const KEEP_LOADED: usize = 12;
 
+/// The first item of a round, and twice that: no addressing mode scales by a whole vector.
+#[derive(Clone, Copy)]
+struct Items {
+    lane: Value,
+    doubled: Value,
+}
+
 struct Round {
     /// The first item of the round.
     lane: Value,
@@ -24,6 +31,7 @@ struct Round {
 
 impl Emitter<'_> {
     pub(super) fn stage(&mut self, ids: &[Id], lane: Value) {
+        let items = Items { lane, doubled: self.builder.ins().imul_imm_u(lane, 2) };
         let (computed, loaded, unpacked) = Default::default();
         let mut round = Round { lane, computed, loaded, unpacked };
         for (turn, &id) in ids.iter().enumerate() {
@@ -39,14 +47,14 @@ impl Emitter<'_> {
                 }
                 Work::Copy => args[0],
                 Work::Unpack(from, channel) => {
-                    round.unpacked.entry(from).or_insert_with(|| self.unpack(from, node.ty, lane))
+                    round.unpacked.entry(from).or_insert_with(|| self.unpack(from, node.ty, items))
                         [channel]
                 }
                 Work::Pack(to, reduce) => {
                     for (item, mut vector) in
                         self.transpose(args).into_iter().take(self.plan.lanes).enumerate()
                     {
-                        let (base, offset) = self.vector_address(to, lane, item);
+                        let (base, offset) = self.vector_address(to, items, item);
                         if let Some(reduce) = reduce {
                             let total =
                                 self.builder.ins().load(vector_type(node.ty), MEMORY, base, offset);
@@ -110,10 +118,14 @@ impl Emitter<'_> {
     }
 
     /// The place of the vector of the round's `item`.
-    fn vector_address(&mut self, vectors: Vectors, lane: Value, item: usize) -> (Value, i32) {
+    fn vector_address(
+        &mut self,
+        vectors: Vectors,
+        Items { lane, doubled }: Items,
+        item: usize,
+    ) -> (Value, i32) {
         match vectors {
             Vectors::Frame(offset) => {
-                let doubled = self.builder.ins().imul_imm_u(lane, 2);
                 (self.element(self.frame, doubled, VECTOR / 2), (offset + item * VECTOR) as i32)
             }
             Vectors::Patch(plane) => {
@@ -123,10 +135,10 @@ impl Emitter<'_> {
         }
     }
 
-    fn unpack(&mut self, from: Vectors, ty: Type, lane: Value) -> Vec<Value> {
+    fn unpack(&mut self, from: Vectors, ty: Type, items: Items) -> Vec<Value> {
         let rounds = 0..self.plan.lanes;
         let load = |item| {
-            let (base, offset) = self.vector_address(from, lane, item);
+            let (base, offset) = self.vector_address(from, items, item);
             self.builder.ins().load(vector_type(ty), MEMORY, base, offset)
         };
         let items: Vec<Value> = rounds.map(load).collect();

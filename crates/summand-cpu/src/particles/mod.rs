@@ -1,6 +1,7 @@
 //! A particle set's storage: tiles, each with the particles whose stencils start in one block.
 
 mod binning;
+mod fence;
 mod tile;
 
 use std::ops::Range;
@@ -10,6 +11,7 @@ use summand_runtime::Result;
 use summand_runtime::backend::{ParticleStore, Sink, Source};
 
 pub use self::binning::Binning;
+pub use self::fence::Fence;
 pub use self::tile::{Home, Leaver, Outbox, Tile};
 use crate::batch::Columns;
 

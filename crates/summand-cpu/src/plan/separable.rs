@@ -21,7 +21,7 @@ type Vector = usize;
 /// along the first axis.
 type Terms = BTreeMap<Weights, Vec<Option<Vector>>>;
 
-/// The vectors that a scatter keeps in registers as it goes.
+/// The vectors that a stencil step keeps in registers as it goes.
 const REGISTERS: usize = 12;
 
 pub(super) struct Program<'a, 'kernel> {
@@ -29,6 +29,8 @@ pub(super) struct Program<'a, 'kernel> {
     pub ops: Vec<StencilOp>,
     /// The products of weights that a stage computes for the stencil step.
     products: FxHashMap<Vec<Value>, Id>,
+    /// The axes whose weights a gather loads only once.
+    axes_in_registers: usize,
     width: usize,
     strides: Vec<usize>,
 }
@@ -38,7 +40,14 @@ impl<'a, 'kernel> Program<'a, 'kernel> {
         let patch = lowering.patch();
         let (width, strides) =
             (patch.width, (0..patch.dimension).map(|axis| patch.stride(axis)).collect());
-        Self { lowering, ops: Vec::new(), products: FxHashMap::default(), width, strides }
+        Self {
+            lowering,
+            ops: Vec::new(),
+            products: FxHashMap::default(),
+            axes_in_registers: 1,
+            width,
+            strides,
+        }
     }
 
     fn push(&mut self, op: StencilOp) -> Vector {
@@ -76,15 +85,17 @@ impl<'a, 'kernel> Program<'a, 'kernel> {
 
     /// The sum over the stencil of the plane's vectors, under each of these weights.
     pub fn gather(&mut self, plane: usize, wanted: BTreeSet<Weights>) -> BTreeMap<Weights, Vector> {
+        let rows: BTreeSet<_> =
+            wanted.iter().flat_map(|weights| weights.iter().take(2).map(|row| &row.0)).collect();
+        self.axes_in_registers = if rows.len() * self.width <= REGISTERS / 2 { 2 } else { 1 };
         self.contract(plane, &wanted, &mut FxHashMap::default())
     }
 
-    /// `innermost` keeps the first axis's weights in registers throughout.
     fn contract(
         &mut self,
         offset: usize,
         wanted: &BTreeSet<Weights>,
-        innermost: &mut FxHashMap<Value, Vector>,
+        held: &mut FxHashMap<Value, Vector>,
     ) -> BTreeMap<Weights, Vector> {
         let Some(axis) = wanted.first().and_then(|weights| weights.len().checked_sub(1)) else {
             return [(Weights::new(), self.push(StencilOp::Node(offset)))].into();
@@ -92,13 +103,14 @@ impl<'a, 'kernel> Program<'a, 'kernel> {
         let inner_wanted = wanted.iter().map(|weights| weights[..axis].to_vec()).collect();
         let mut sums: BTreeMap<Weights, Vector> = BTreeMap::new();
         for step in (0..self.width).rev() {
-            let inner = self.contract(offset + step * self.strides[axis], &inner_wanted, innermost);
+            let inner = self.contract(offset + step * self.strides[axis], &inner_wanted, held);
             let (mut advanced, mut loaded) = (BTreeSet::new(), FxHashMap::default());
             for weights in wanted {
                 let (row, ramp) = &weights[axis];
                 let plain = [&weights[..axis], &[(row.clone(), false)]].concat();
                 if advanced.insert(plain.clone()) && (step > 0 || !ramp) {
-                    let loaded = if axis == 0 { &mut *innermost } else { &mut loaded };
+                    let loaded =
+                        if axis < self.axes_in_registers { &mut *held } else { &mut loaded };
                     let weight =
                         *loaded.entry(row[step]).or_insert_with(|| self.broadcast(&[row[step]]));
                     let sum = self.multiply_add(

@@ -33,6 +33,8 @@ pub struct Report {
     pub failure: Option<Failure>,
 }
 
+/// Aligned so that two threads' frames never share a pair of cache lines.
+#[repr(align(128))]
 pub struct Frame {
     pub bytes: Buffer,
     pub requests: Requests,

@@ -9,7 +9,7 @@ use super::frame::{Frame, Phase, Report};
 use super::patch;
 use crate::batch::{BATCH, Columns, Lanes, VECTOR, ones, prefetch};
 use crate::grid::{Grid, Region};
-use crate::particles::{Binning, Home, Leaver, Outbox, Particles, Tile};
+use crate::particles::{Binning, Fence, Home, Leaver, Outbox, Particles, Tile};
 use crate::plan::Patch;
 
 /// How far ahead particles are prefetched.
@@ -95,8 +95,15 @@ impl Task<'_> {
     fn run(&self, frame: &mut Frame, tile: &mut Tile) -> Option<Outcome> {
         let region = self.prepare_patch(frame, tile);
         let fence = self.moves.as_ref().filter(|_| tile.home != Home::Unsorted);
-        let fence = fence.map(|binning| binning.fence(tile.home, self.columns));
+        let fence = fence.map(|binning| Fence::new(binning, tile.home, self.columns));
         frame.leavers.clear();
+        // The last particles will fill the gaps that others leave.
+        tile.ids
+            .iter()
+            .rev()
+            .step_by(8)
+            .take(8 * usize::from(fence.is_some()))
+            .for_each(|id| prefetch(std::ptr::from_ref(id).cast()));
         let batches = tile.data.chunks_mut(self.columns.stride).zip(tile.ids.chunks(BATCH));
         for (first, (batch, ids)) in (0..).step_by(BATCH).zip(batches) {
             let ahead = batch.as_ptr().wrapping_add(BATCHES_AHEAD * self.columns.stride);
@@ -104,7 +111,7 @@ impl Task<'_> {
             frame.call(self.phase, batch, (1 << ids.len()) - 1, |lane| Item::Particle(ids[lane]));
             // No phase both moves particles and removes them.
             if let Some(fence) = &fence {
-                fence.find_leavers(batch, first..first + ids.len(), &mut frame.leavers);
+                fence.find_leavers(batch, first, ids, &mut frame.leavers);
             }
             let removed = ones(std::mem::take(&mut frame.requests.removed));
             removed.for_each(|lane| frame.leavers.push(Leaver { place: first + lane, home: None }));

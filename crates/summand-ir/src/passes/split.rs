@@ -29,8 +29,15 @@ struct Monomial {
     factors: [Factor; 3],
 }
 
+/// A product, kept apart so that the factors that all particles share are multiplied only once.
+#[derive(Clone, Copy)]
+struct Coefficient {
+    uniform: Value,
+    varying: Value,
+}
+
 /// The coefficient of each monomial.
-type Polynomial = BTreeMap<Monomial, Value>;
+type Polynomial = BTreeMap<Monomial, Coefficient>;
 
 /// Why a term does not split.
 type Refusal = &'static str;
@@ -38,7 +45,7 @@ type Refusal = &'static str;
 /// Splits each sum of a simplified kernel that allows it, and says what became of each.
 pub fn split(kernel: &Kernel, lowerings: &mut Vec<String>) -> Kernel {
     let (closers, mut rewrite) = (kernel.closers(), Rewrite::new(kernel));
-    let mut at = 0;
+    let (uniform, mut at) = (kernel.uniform_values(), 0);
     while at < kernel.insts.len() {
         let value = Value(at as u32);
         at += 1;
@@ -54,7 +61,7 @@ pub fn split(kernel: &Kernel, lowerings: &mut Vec<String>) -> Kernel {
             lowerings.len() + 1,
             if scatters { "into nodes" } else { "into particles" }
         );
-        match Splitter::new(&mut rewrite, value, body.clone()).run() {
+        match Splitter::new(&mut rewrite, &uniform, value, body.clone()).run() {
             Ok(count) => {
                 let parts = if scatters { "spreads" } else { "moments" };
                 lowerings.push(format!(
@@ -74,6 +81,9 @@ pub fn split(kernel: &Kernel, lowerings: &mut Vec<String>) -> Kernel {
 
 struct Splitter<'a, 'b> {
     rewrite: &'a mut Rewrite<'b>,
+    uniform: &'a [bool],
+    /// What it has computed, so that equal scales are one value.
+    computed: FxHashMap<Inst, Value>,
     body: Range<usize>,
     stencil: Value,
     ty: Type,
@@ -87,13 +97,20 @@ struct Splitter<'a, 'b> {
 }
 
 impl<'a, 'b> Splitter<'a, 'b> {
-    fn new(rewrite: &'a mut Rewrite<'b>, sum: Value, body: Range<usize>) -> Self {
+    fn new(
+        rewrite: &'a mut Rewrite<'b>,
+        uniform: &'a [bool],
+        sum: Value,
+        body: Range<usize>,
+    ) -> Self {
         let old = rewrite.old;
         let stencil = old[sum].args[0];
         let Relation::Stencil { grid, width, .. } = old.relation_of(stencil).1;
         Self {
             stencil: rewrite.map[stencil.index()],
             rewrite,
+            uniform,
+            computed: FxHashMap::default(),
             body,
             ty: old[old[stencil].args[0]].ty,
             width,
@@ -164,12 +181,19 @@ impl<'a, 'b> Splitter<'a, 'b> {
         }
     }
 
-    fn polynomial(&self, value: Value) -> Result<Polynomial, Refusal> {
+    fn polynomial(&mut self, value: Value) -> Result<Polynomial, Refusal> {
         if self.rewrite.old[value].ty != self.ty {
             return Err("its term is not of the position's type");
         }
-        let of_particle = || Ok([(Monomial::default(), self.rewrite.map[value.index()])].into());
-        self.polynomials.get(&value).cloned().unwrap_or_else(of_particle)
+        let known = self.polynomials.get(&value).cloned();
+        known.unwrap_or_else(|| Ok([(Monomial::default(), self.coefficient(value))].into()))
+    }
+
+    /// A value from outside the sum.
+    fn coefficient(&mut self, value: Value) -> Coefficient {
+        let (one, new) = (self.constant(1.0), self.rewrite.map[value.index()]);
+        let (uniform, varying) = if self.uniform[value.index()] { (new, one) } else { (one, new) };
+        Coefficient { uniform, varying }
     }
 
     fn expand(&mut self, value: Value, inst: Inst) -> Result<Polynomial, Refusal> {
@@ -179,18 +203,17 @@ impl<'a, 'b> Splitter<'a, 'b> {
             Op::Step(axis) => single.factors[usize::from(axis)].power = 1,
             Op::Load(column) => single.column = Some(column),
             Op::Unary(Unary::Neg) => {
-                return self.add(Polynomial::new(), Binary::Sub, self.polynomial(a)?);
+                let a = self.polynomial(a)?;
+                return self.add(Polynomial::new(), Binary::Sub, a);
             }
-            Op::Binary(op @ (Binary::Add | Binary::Sub)) => {
-                return self.add(self.polynomial(a)?, op, self.polynomial(b)?);
-            }
-            Op::Binary(Binary::Mul) => {
-                return self.multiply(&self.polynomial(a)?, &self.polynomial(b)?);
+            Op::Binary(op @ (Binary::Add | Binary::Sub | Binary::Mul)) => {
+                let (a, b) = (self.polynomial(a)?, self.polynomial(b)?);
+                return if op == Binary::Mul { self.multiply(&a, &b) } else { self.add(a, op, b) };
             }
             Op::Binary(Binary::Div) if !self.is_of_pair(b) => {
-                let (mut quotient, divisor) = (self.polynomial(a)?, self.rewrite.map[b.index()]);
+                let (mut quotient, divisor) = (self.polynomial(a)?, self.coefficient(b));
                 for coefficient in quotient.values_mut() {
-                    *coefficient = self.binary(Binary::Div, *coefficient, divisor);
+                    *coefficient = self.scaled(*coefficient, Binary::Div, divisor);
                 }
                 return Ok(quotient);
             }
@@ -201,18 +224,19 @@ impl<'a, 'b> Splitter<'a, 'b> {
                 }
             },
         }
-        Ok([(single, self.constant(1.0))].into())
+        let one = self.constant(1.0);
+        Ok([(single, Coefficient { uniform: one, varying: one })].into())
     }
 
     fn add(
         &mut self,
         mut sum: Polynomial,
         op: Binary,
-        other: impl IntoIterator<Item = (Monomial, Value)>,
+        other: impl IntoIterator<Item = (Monomial, Coefficient)>,
     ) -> Result<Polynomial, Refusal> {
         for (monomial, coefficient) in other {
-            let so_far = sum.get(&monomial).copied().unwrap_or_else(|| self.constant(0.0));
-            sum.insert(monomial, self.binary(op, so_far, coefficient));
+            let total = self.summed(sum.get(&monomial).copied(), op, coefficient);
+            sum.insert(monomial, total);
         }
         if sum.len() > MAX_MONOMIALS {
             Err("its term expands into too many products")
@@ -240,18 +264,46 @@ impl<'a, 'b> Splitter<'a, 'b> {
                     return Err("its term is of too high a degree");
                 }
                 let monomial = Monomial { column: a.column.or(b.column), factors };
-                products.push((monomial, self.binary(Binary::Mul, first, second)));
+                products.push((monomial, self.scaled(first, Binary::Mul, second)));
             }
         }
         self.add(Polynomial::new(), Binary::Add, products)
     }
 
+    /// A product or a quotient.
+    fn scaled(&mut self, a: Coefficient, op: Binary, b: Coefficient) -> Coefficient {
+        Coefficient {
+            uniform: self.binary(op, a.uniform, b.uniform),
+            varying: self.binary(op, a.varying, b.varying),
+        }
+    }
+
+    /// A sum or a difference.
+    fn summed(&mut self, a: Option<Coefficient>, op: Binary, b: Coefficient) -> Coefficient {
+        let a = a.unwrap_or(Coefficient { varying: self.constant(0.0), ..b });
+        if a.uniform == b.uniform {
+            return Coefficient { varying: self.binary(op, a.varying, b.varying), ..a };
+        }
+        let (a, b) = (self.whole(a), self.whole(b));
+        Coefficient { uniform: self.constant(1.0), varying: self.binary(op, a, b) }
+    }
+
+    fn whole(&mut self, coefficient: Coefficient) -> Value {
+        self.binary(Binary::Mul, coefficient.uniform, coefficient.varying)
+    }
+
+    fn compute(&mut self, inst: Inst) -> Value {
+        let new = &mut self.rewrite.new;
+        *self.computed.entry(inst).or_insert_with(|| new.compute(inst.op, inst.ty, inst.operands()))
+    }
+
     fn constant(&mut self, value: f64) -> Value {
-        self.rewrite.new.push(Inst::constant(self.ty, Bits::real(self.ty, value)))
+        self.compute(Inst::constant(self.ty, Bits::real(self.ty, value)))
     }
 
     fn binary(&mut self, op: Binary, a: Value, b: Value) -> Value {
-        self.rewrite.new.compute(Op::Binary(op), self.ty, &[a, b])
+        let value = self.compute(Inst::new(Op::Binary(op), self.ty, &[a, b]));
+        self.rewrite.new.constant(value).map_or(value, |bits| self.constant(bits.to_f64(self.ty)))
     }
 
     fn handle(&mut self, op: Op, operands: &[Value]) -> Value {
@@ -289,15 +341,17 @@ impl<'a, 'b> Splitter<'a, 'b> {
             if monomial.column.is_some() {
                 return Err("its term reads the node that it is summed into");
             }
-            let weights = self.separable(&monomial.factors);
+            let (weights, coefficient) =
+                (self.separable(&monomial.factors), self.whole(coefficient));
             self.handle(Op::Spread(channel), &[self.stencil, weights, coefficient]);
         }
         Ok(())
     }
 
     fn gather(&mut self, polynomial: Polynomial) -> Value {
-        let mut total = self.constant(0.0);
-        for (Monomial { column, factors }, mut term) in polynomial {
+        let mut total = None;
+        for (Monomial { column, factors }, Coefficient { uniform, varying: mut term }) in polynomial
+        {
             if let Some(column) = column {
                 let weights = self.separable(&factors);
                 let moment = self.rewrite.new.push(Inst::new(
@@ -316,8 +370,8 @@ impl<'a, 'b> Splitter<'a, 'b> {
                     term = self.binary(Binary::Mul, term, sum);
                 }
             }
-            total = self.binary(Binary::Add, total, term);
+            total = Some(self.summed(total, Binary::Add, Coefficient { uniform, varying: term }));
         }
-        total
+        total.map(|total| self.whole(total)).expect("a polynomial has a monomial")
     }
 }
