@@ -1,6 +1,6 @@
 //! Appends instructions, folding constants and identities on the way.
 
-use crate::{Binary, Bits, Inst, Kernel, Op, Type, Unary, Value, evaluate};
+use crate::{Binary, Bits, Column, Inst, Kernel, Op, Type, Unary, Value, evaluate};
 
 /// What an instruction comes to.
 pub(crate) enum Folded {
@@ -22,6 +22,13 @@ impl Kernel {
     pub fn push(&mut self, inst: Inst) -> Value {
         self.insts.push(inst);
         Value(self.insts.len() as u32 - 1)
+    }
+
+    /// Gives a set one more component, as scratch.
+    pub(crate) fn add_column(&mut self, set: u32, ty: Type) -> Column {
+        let components = &mut self.sets[set as usize].components;
+        components.push(ty);
+        Column { set, component: components.len() as u32 - 1 }
     }
 
     /// Appends a pure instruction, unless it folds away.

@@ -114,7 +114,7 @@ worded! {
 worded! {
     /// How a statement changes the nodes that a column keeps active.
     Reach {
-        /// They become the nodes that the previous phase's stencils covered.
+        /// They become the nodes that the previous phase's stencils covered, if any.
         Replace "replace"
         /// Those nodes join them.
         Extend "extend"

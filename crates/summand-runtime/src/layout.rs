@@ -32,7 +32,7 @@ const MAX_LEVELS: usize = 4;
 impl Layout {
     /// The edge of a block and of each level.
     pub(crate) fn sizes(&self, dimension: usize) -> Result<(u32, Vec<u32>)> {
-        let (least, usual) = [(32, 32), (8, 16), (4, 8)][dimension - 1];
+        let (least, usual) = [(32, 32), (8, 32), (4, 8)][dimension - 1];
         let block = self.block.unwrap_or(usual);
         if !(block.is_power_of_two() && (least..=MAX_EDGE).contains(&block)) {
             return Err(Error::Input(format!(

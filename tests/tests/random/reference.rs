@@ -14,6 +14,9 @@ fn weight_ulps(width: usize) -> f64 {
     if width <= 4 { 8.0 } else { 32.0 }
 }
 
+/// Stands for a column, where a sum is stored in none.
+const UNTIL_THE_END: usize = usize::MAX;
+
 #[derive(Clone)]
 pub struct Item {
     pub fields: Vec<Number>,
@@ -77,6 +80,12 @@ impl<'a> World<'a> {
             self.each(kernel, set, |run| run.item.chosen = run.value(filter).is_true());
         }
         kernel.statements.iter().for_each(|statement| self.statement(kernel, statement));
+        for grid in FIRST_GRID..self.sets.len() {
+            self.sets[grid]
+                .values_mut()
+                .for_each(|node| node.keepers.retain(|&keeper| keeper != UNTIL_THE_END));
+            self.drop_inactive(grid);
+        }
     }
 
     fn grid(&self, set: usize) -> &'a Grid {
@@ -205,7 +214,8 @@ impl<'a> World<'a> {
                 run.take_in(sum, pair, totals.entry(pair.key).or_insert_with(|| nothing(sum)));
             }
         });
-        for (&column, &reach) in reach {
+        let unstored = reach.is_empty().then_some((&UNTIL_THE_END, &Reach::Extend));
+        for (&column, &reach) in reach.iter().chain(unstored) {
             if self.overwritten.remove(&(grid, column)) || reach == Reach::Replace {
                 for node in self.sets[grid].values_mut() {
                     node.keepers.remove(&column);

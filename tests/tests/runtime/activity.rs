@@ -171,3 +171,23 @@ fn the_far_corners_of_the_largest_mesh_work() {
         check_transfers(device, &mesh.periodic([true; 3])?, Pointer, 3, &corners)
     });
 }
+
+#[test]
+fn a_sum_that_is_stored_nowhere_keeps_its_nodes_until_the_kernel_ends() {
+    on_every_device(|device| {
+        let (mut grid, w) = (Grid2::new(device, &cube(40), Pointer)?, BSpline::<2>);
+        let points = Particles::new(device, [[1.0, 1.0], [4.0, 4.0]].map(at_rest))?;
+        let peak = p2g!(grid => i, points => p, w => ip, {
+            let weight = Σ w[ip];
+            max(weight)
+        })?;
+        assert_eq!((peak.get()?, grid.active_nodes()?.len()), (0.75 * 0.75, 0));
+
+        p2g!(grid => i, points => p, w => ip, {
+            let weight = Σ w[ip];
+            if weight > 0.5 { m[i] = 1; }
+        })?;
+        assert_eq!(each!(grid => i, { (Σ 1, Σ m[i]) })?.get()?, (18, 2.0));
+        Ok(())
+    });
+}

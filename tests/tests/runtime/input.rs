@@ -3,7 +3,7 @@
 use summand::prelude::*;
 use summand_tests::on_every_device;
 
-use crate::scene::{Grid2, Node, assert_fails, cloud, cube};
+use crate::scene::{Grid2, Node, assert_fails, at_rest, cloud, cube};
 
 #[test]
 fn a_mesh_needs_a_positive_spacing_and_finite_ranges() {
@@ -104,6 +104,26 @@ fn a_struct_without_fields_can_still_be_counted() {
         assert_eq!(each!(points => p, { Σ 1 })?.get()?, 20);
         assert_eq!(each!(grid => i, { Σ 1 })?.get()?, 9);
         assert_eq!(Table::<Nothing>::zeros(device, 2)?.to_vec()?.len(), 2);
+        Ok(())
+    });
+}
+
+#[func]
+fn ping<S: Real>(x: S) -> S {
+    if x > 1.0 { pong(x / 2.0) + pong(x / 3.0) } else { x }
+}
+
+#[func]
+fn pong<S: Real>(x: S) -> S {
+    ping(x)
+}
+
+#[test]
+fn functions_that_call_each_other_are_refused() {
+    on_every_device(|device| {
+        let mut points = Particles::new(device, [at_rest([1.0, 1.0])])?;
+        let error = each!(points => p, { m[p] = ping(m[p]); }).unwrap_err().to_string();
+        assert!(error.contains("nest more than 200 deep"), "{error}");
         Ok(())
     });
 }

@@ -8,8 +8,11 @@ use summand_ir::Type;
 
 use super::Target;
 use super::arithmetic::{scalar_type, vector_type};
-use crate::batch::VECTOR;
+use crate::batch::{BATCH, VECTOR};
 use crate::plan::{Patch, Plan, StencilOp, Step};
+
+/// Odd, so that it visits every lane of a batch.
+const SCATTER_STRIDE: i64 = 7;
 
 /// Every access lies in the frame or the batch.
 pub(super) const MEMORY: MemFlagsData = MemFlagsData::new().with_notrap();
@@ -121,15 +124,7 @@ impl<'a> Emitter<'a> {
                 Step::EachNode { steps, body } => {
                     self.each_node(&steps[..self.patch().dimension], body)
                 }
-                Step::Stencil { mask, ops } => self.count(1, self.live, |emitter, particle| {
-                    let after = mask.map(|mask| {
-                        let address = emitter.element(emitter.frame, particle, 4);
-                        let chosen = emitter.builder.ins().load(I8, MEMORY, address, mask as i32);
-                        emitter.unless_zero(chosen)
-                    });
-                    emitter.stencil(ops, particle);
-                    after.into_iter().for_each(|after| emitter.continue_in(after));
-                }),
+                Step::Stencil { mask, ops } => self.each_particle(*mask, ops),
                 Step::Call(call) => {
                     let signature = self.builder.import_signature(self.target.signature(3));
                     let callee = self.builder.ins().iconst(I64, crate::run::host_entry() as i64);
@@ -142,6 +137,31 @@ impl<'a> Emitter<'a> {
                 }
             }
         }
+    }
+
+    fn each_particle(&mut self, mask: Option<usize>, ops: &[StencilOp]) {
+        // Neighbours in a batch tend to share nodes, and each would wait for the other's stores.
+        // So a full batch is scattered in strides.
+        let scatters = ops.iter().any(|op| matches!(op, StencilOp::SetNode(..)));
+        let stride = scatters.then(|| {
+            let [stride, one] =
+                [SCATTER_STRIDE, 1].map(|stride| self.builder.ins().iconst(I64, stride));
+            let is_full = self.builder.ins().icmp_imm_u(IntCC::Equal, self.live, BATCH as i64);
+            self.builder.ins().select(is_full, stride, one)
+        });
+        self.count(1, self.live, |emitter, turn| {
+            let particle = stride.map_or(turn, |stride| {
+                let place = emitter.builder.ins().imul(turn, stride);
+                emitter.builder.ins().band_imm_u(place, BATCH as i64 - 1)
+            });
+            let after = mask.map(|mask| {
+                let address = emitter.element(emitter.frame, particle, 4);
+                let chosen = emitter.builder.ins().load(I8, MEMORY, address, mask as i32);
+                emitter.unless_zero(chosen)
+            });
+            emitter.stencil(ops, particle);
+            after.into_iter().for_each(|after| emitter.continue_in(after));
+        });
     }
 
     fn each_node(&mut self, steps: &[usize], body: &[Step]) {

@@ -38,7 +38,7 @@ pub fn run(
         reports.sort_unstable_by_key(|report| report.0);
         reports.into_iter().map(|report| report.1).collect()
     });
-    if scatter.is_some() {
+    if scatter.is_some() || !phase.plan.reach.is_empty() {
         if reports.is_err() {
             grid.blocks.iter_mut().for_each(|block| block.incoming.clear());
         }
@@ -96,7 +96,7 @@ struct Task<'a> {
 impl Task<'_> {
     fn run(&self, frame: &mut Frame, block: &mut Block) -> Option<Report> {
         let (plan, nodes, key) = (self.phase.plan, self.geometry.block_nodes(), block.key);
-        let received = self.scatter.map_or(0, |scatter| self.receive(frame, block, scatter));
+        let received = self.receive(frame, block);
         plan.neighbours.iter().fold(received, |offset, &(component, distance, lanes)| {
             self.copy_shifted(
                 &mut frame.staging[offset..][..nodes * lanes.ty.size()],
@@ -143,38 +143,39 @@ impl Task<'_> {
     }
 
     /// Adds up the patches over a block and updates its active nodes. Returns the bytes staged.
-    fn receive(
-        &self,
-        frame: &mut Frame,
-        block: &mut Block,
-        (patch, particles): Scatter<'_>,
-    ) -> usize {
+    fn receive(&self, frame: &mut Frame, block: &mut Block) -> usize {
+        let (plane_bytes, words) = (self.geometry.block_nodes() * VECTOR, block.active.len());
+        let (planes, tiles) = self
+            .scatter
+            .map_or((&[][..], &[][..]), |(patch, particles)| (&patch.scattered, &particles.tiles));
         for (tile, piece) in &block.incoming {
-            particles.tiles[*tile].deposit.prefetch(piece, &self.geometry);
+            tiles[*tile].deposit.prefetch(piece, &self.geometry);
         }
-        let plane_bytes = self.geometry.block_nodes() * VECTOR;
-        for (plane, totals) in patch.scattered.iter().zip(frame.staging.chunks_mut(plane_bytes)) {
+        for (plane, totals) in planes.iter().zip(frame.staging.chunks_mut(plane_bytes)) {
             plane.clear(totals);
         }
-        let mut covered = vec![0; block.active.len()];
+        frame.covered.clear();
+        frame.covered.resize(words, 0);
         for (tile, piece) in block.incoming.drain(..) {
-            particles.tiles[tile].deposit.add_to(
+            tiles[tile].deposit.add_to(
                 &mut frame.staging,
-                &mut covered,
+                &mut frame.covered,
                 &piece,
-                &patch.scattered,
+                planes,
                 &self.geometry,
             );
         }
         for &(component, stays) in &self.reach {
             for (kept, covered) in
-                block.kept_by(Keeper::Component(component)).iter_mut().zip(&covered)
+                block.kept_by(Keeper::Component(component)).iter_mut().zip(&frame.covered)
             {
                 *kept = if stays { *kept | covered } else { *covered };
             }
         }
-        block.settle(self.columns);
-        plane_bytes * patch.scattered.len()
+        if !self.reach.is_empty() {
+            block.settle(self.columns);
+        }
+        plane_bytes * planes.len()
     }
 
     /// Copies one component of the nodes that lie a fixed distance from a block's.

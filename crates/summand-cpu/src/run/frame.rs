@@ -40,6 +40,8 @@ pub struct Frame {
     pub requests: Requests,
     /// Values for a whole block, on their way into the frame.
     pub staging: Buffer,
+    /// The nodes of a block that a scatter covered.
+    pub covered: Vec<u64>,
     pub leavers: Vec<Leaver>,
     mask: u64,
     batches_in_totals: usize,
@@ -85,8 +87,17 @@ impl Frame {
         {
             plane.clear(&mut bytes[plane.offset..][..patch.nodes() * VECTOR]);
         }
-        let (requests, staging, leavers) = Default::default();
-        Ok(Self { bytes, requests, staging, leavers, mask: 0, batches_in_totals: 0, failure: None })
+        let (requests, staging, covered, leavers) = Default::default();
+        Ok(Self {
+            bytes,
+            requests,
+            staging,
+            covered,
+            leavers,
+            mask: 0,
+            batches_in_totals: 0,
+            failure: None,
+        })
     }
 
     /// Runs the phase on the items of a batch that are in `mask`, which is not empty.

@@ -236,7 +236,7 @@ impl Generator<'_> {
         let stencil = self.rng.pick(&self.open).0;
         let Stencil { particles, grid, .. } = self.kernel.stencils[stencil];
         let (sum, kind) = self.sum(&Scope::of(particles), stencil, false);
-        // A sum that only other terms use activates no node.
+        // A sum that only other terms use keeps its nodes active until the kernel ends.
         let is_stored = !self.rng.one_in(10);
         for &(name, ty, _) in &sum.terms {
             let value = finite(ty, sum.reduce, Node::Kept(Some(grid), name, ty).into());

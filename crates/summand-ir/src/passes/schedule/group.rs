@@ -44,6 +44,7 @@ fn can_join(statement: &Statement, first: &Statement, group: &Group) -> bool {
     (statement.domain, statement.filter) == (first.domain, first.filter)
         && !matches!(statement.domain, Domain::Outside(_))
         && new.relation.zip(old.relation).is_none_or(|(new, old)| new == old)
+        && new.activates.is_none()
         && !old.feeds(new)
         && !old.far_reads.iter().any(overtakes)
 }

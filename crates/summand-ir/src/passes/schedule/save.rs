@@ -16,7 +16,7 @@ pub(super) enum Scratch {
 impl Scratch {
     pub fn new(kernel: &mut Kernel, domain: Domain, ty: Type) -> Self {
         match kernel.set_of(domain) {
-            Some(set) => Self::Column(new_column(kernel, set, ty)),
+            Some(set) => Self::Column(kernel.add_column(set, ty)),
             None => {
                 kernel.tables.push(Table { components: vec![ty], temporary: Some(Reduce::Sum) });
                 Self::Cell(Cell { table: kernel.tables.len() as u32 - 1, component: 0 })
@@ -46,12 +46,6 @@ fn zero(kernel: &mut Kernel) -> Value {
     kernel.push(Inst::constant(Type::I32, Bits(0)))
 }
 
-fn new_column(kernel: &mut Kernel, set: u32, ty: Type) -> Column {
-    let components = &mut kernel.sets[set as usize].components;
-    components.push(ty);
-    Column { set, component: components.len() as u32 - 1 }
-}
-
 /// Makes a statement that writes a column read other nodes from a copy of it.
 pub(super) fn snapshot_neighbours(kernel: &Kernel) -> Kernel {
     let mut rewrite = Rewrite::new(kernel);
@@ -65,7 +59,7 @@ pub(super) fn snapshot_neighbours(kernel: &Kernel) -> Kernel {
             {
                 continue;
             }
-            let copy = new_column(&mut rewrite.new, column.set, inst.ty);
+            let copy = rewrite.new.add_column(column.set, inst.ty);
             rewrite.new.push(Inst::void(Op::Phase(domain), &[]));
             let value = rewrite.new.push(Inst::new(Op::Load(column), inst.ty, &[]));
             Scratch::Column(copy).write(&mut rewrite.new, value);
