@@ -191,3 +191,28 @@ fn a_sum_that_is_stored_nowhere_keeps_its_nodes_until_the_kernel_ends() {
         Ok(())
     });
 }
+
+#[test]
+fn a_nodes_local_holds_on_the_nodes_that_a_later_sum_activates() {
+    on_every_device(|device| {
+        let mut results = Vec::new();
+        for layout in [summand::Layout::from(Dense), Pointer.into()] {
+            let (mut grid, w) = (Grid2::new(device, &cube(40), layout)?, BSpline::<2>);
+            deposit(&mut grid, &Particles::new(device, [at_rest([1.1, 1.0])])?)?;
+            let points = Particles::new(device, [[1.0, 1.0], [4.0, 4.0]].map(at_rest))?;
+            let others = Particles::new(device, [at_rest([3.0, 2.0])])?;
+            p2g!(grid => i, points => p, others => q, w => ip, w => iq, {
+                let height = position(i).y;
+                let before = if height > 3.0 { exp(sin(height) + m[i]) } else { 1 + m[i] };
+                let first = Σ w[ip] * before;
+                let shifted = first + height;
+                m[i] = first + Σ w[iq] * shifted;
+                m[i] += shifted * before;
+            })?;
+            results.push(grid.get_at(|n| n.m, [[8, 8], [9, 8], [32, 32], [24, 16]])?);
+        }
+        assert_eq!(results[0][3], 0.75 * 0.75 * 2.0 + 2.0);
+        assert_close(&results[1], &results[0], 1e-14);
+        Ok(())
+    });
+}

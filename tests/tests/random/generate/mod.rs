@@ -299,6 +299,9 @@ impl Generator<'_> {
             let (kind, name) = (self.any_kind(), self.name());
             let (own, other) = (field(set, self.column(kind)), self.expression(&scope, kind, 1));
             actions.push(Action::Keep(name, bounded(kind, joined(kind.ty, own, other))));
+            // Nor would that of a statement without a store, on nodes that become active later.
+            let column = self.column(kind);
+            actions.push(Action::Store(column, field(set, column)));
             let value = Node::Kept(Some(set), name, kind.ty).into();
             self.kept.push(Kept { set: Some(set), kind, value, is_sum: false });
         }

@@ -122,11 +122,14 @@ impl Emitter<'_> {
         let values: Vec<Value> =
             varying.filter(|&value| self.is_of_nodes(statements.owner(value))).collect();
         let outside = self.rewrite.map.clone();
-        for value in values {
-            let owner = statements.owner(value);
-            if statements.list[owner].lazy {
-                self.statement(owner, true);
+        let owners: Vec<usize> = values.iter().map(|&value| statements.owner(value)).collect();
+        let lazies: Vec<usize> = owners.into_iter().filter(|&n| statements.list[n].lazy).collect();
+        for n in self.with_lazies(&lazies) {
+            if self.is_of_nodes(n) {
+                self.statement(n, true);
             }
+        }
+        for value in values {
             self.import(value);
         }
         // Uniform values that were first needed here are not in scope after the sum.

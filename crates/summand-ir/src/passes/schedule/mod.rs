@@ -3,6 +3,7 @@
 //! A lazy statement is copied into each phase that uses it. If something that it reads is
 //! overwritten before then, its reads are saved where it stands, and the copies read those.
 
+mod defer;
 mod divide;
 mod emit;
 mod group;
@@ -24,7 +25,8 @@ pub enum Fusion {
 
 /// Turns a recorded kernel, with its reach marked, into a scheduled one.
 pub fn schedule(recorded: &Kernel, fusion: Fusion) -> Result<Kernel, PassError> {
-    let mut kernel = save::snapshot_neighbours(&divide::by_relation(recorded)?);
+    let divided = divide::by_relation(&defer::node_locals(recorded))?;
+    let mut kernel = save::snapshot_neighbours(&divided);
     loop {
         let statements = Statements::of(&kernel);
         let groups = group::group(&statements, fusion);

@@ -107,7 +107,8 @@ pub(super) fn save_reads(kernel: &Kernel, lazy: Range<usize>) -> Result<Kernel, 
         if needs_saving {
             if open.contains(&Op::Loop) {
                 return Err(PassError::Refused(
-                    "a loop in a header reads what the kernel overwrites; store its result in a field first",
+                    "a loop in a header or in a node's local reads what the kernel overwrites; \
+                     store its result in a field first",
                 ));
             }
             let scratch = Scratch::new(&mut rewrite.new, domain, inst.ty);
