@@ -6,10 +6,13 @@ use summand_ir::{Item, NodeIndex, Reach, Type};
 use summand_runtime::Result;
 
 use super::frame::{Frame, Phase, Report};
-use crate::batch::{BATCH, Columns, Lanes, VECTOR, view, view_mut};
+use crate::batch::{BATCH, Columns, Lanes, VECTOR, prefetch, view, view_mut};
 use crate::grid::{Block, Geometry, Grid, Keeper, Region};
 use crate::particles::{Home, Particles};
 use crate::plan::Patch;
+
+/// Batches that are fetched while a block's patches are added up.
+const PREFETCHED_BATCHES: usize = 64;
 
 /// The patch that the previous phase scattered into, and the tiles that hold the results.
 type Scatter<'a> = (&'a Patch, &'a Particles);
@@ -96,6 +99,13 @@ struct Task<'a> {
 impl Task<'_> {
     fn run(&self, frame: &mut Frame, block: &mut Block) -> Option<Report> {
         let (plan, nodes, key) = (self.phase.plan, self.geometry.block_nodes(), block.key);
+        for (batch, data) in
+            block.data.chunks(self.columns.stride).enumerate().take(PREFETCHED_BATCHES)
+        {
+            if block.active_in(batch) != 0 {
+                plan.lines.iter().for_each(|&line| prefetch(data.as_ptr().wrapping_add(line)));
+            }
+        }
         let received = self.receive(frame, block);
         plan.neighbours.iter().fold(received, |offset, &(component, distance, lanes)| {
             self.copy_shifted(
