@@ -52,6 +52,9 @@ operator! {
     label = "`%` takes a number or a vector, and a number of the same kind"
 }
 
+/// No type has this.
+pub trait Impossible {}
+
 /// `-operand`.
 pub fn neg<T: Operand>(operand: T) -> T {
     operand.map_components(Number::negated)
@@ -60,6 +63,10 @@ pub fn neg<T: Operand>(operand: T) -> T {
 rule!([T: Operand] Add::add(a: T, b: T) -> T { a.zip_components(b, Number::plus) });
 rule!([T: Operand] Sub::sub(a: T, b: T) -> T { a.zip_components(b, Number::minus) });
 rule!([N: Number] Mul::mul(a: N, b: N) -> N { a.times(b) });
+// Without this rival, rustc would give two vectors the rule above and report its result as well.
+rule!([N: Impossible, const D: usize] Mul::mul(a: Vector<N, D>, _: Vector<N, D>) -> Vector<N, D> {
+    a
+});
 rule!([N: Number] Rem::rem(a: N, b: N) -> N { a % b });
 rule!([N: Number, const D: usize] Rem::rem(a: Vector<N, D>, b: N) -> Vector<N, D> {
     a.map(|a| a % b)
