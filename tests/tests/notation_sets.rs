@@ -322,3 +322,21 @@ fn a_laplacian_steps_along_each_axis() {
         Ok(())
     });
 }
+
+#[test]
+fn a_captured_subscript_fails_only_in_a_branch_that_is_taken() {
+    on_every_device(|device| {
+        let (points, loads) = (points(device)?, vec![1.0, 10.0]);
+        for (k, expected) in [40.0, 4.0, 40.0].into_iter().enumerate() {
+            let sides = each!(points => p, {
+                Σ if k > 0 { loads[k - 1] } else { 0.0 }
+                    + Σ if k + 1 < loads.len() { loads[k + 1] } else { 0.0 }
+            })?;
+            assert_eq!(sides.get()?, expected);
+        }
+        let k = loads.len();
+        let error = each!(points => p, { Σ m[p] * loads[k] }).and_then(|total| total.get());
+        assert!(error.unwrap_err().to_string().contains("index"));
+        Ok(())
+    });
+}

@@ -257,3 +257,28 @@ fn a_users_basis_is_made_for_each_particle_lifted_or_used_as_it_is() {
         Ok(())
     });
 }
+
+#[test]
+fn a_term_may_divide_by_the_mass_of_an_empty_node() {
+    on_every_device(|device| {
+        let (mut grid, w) = (Grid::<Node>::new(device, &mesh(), Pointer)?, BSpline::<2>);
+        // Midway between two nodes, so that a third has a weight of exactly zero.
+        let (x, v) = (vec2(2.5 * H, 0.3), vec2(3.0, 4.0));
+        let mut points = Particles::new(device, [Point { x, m: 2.0, v, H: Matrix::zero() }])?;
+        let zero = 0.0;
+        let (empty, infinite) = p2g!(grid => i, points => p, w => ip, {
+            m[i] = Σ w[ip] * m[p];
+            let twice = 2 * m[i];
+            v[i] = Σ w[ip] * m[p] * v[p] / m[i]
+                + Σ w[ip] * m[p] * v[p] / twice
+                + Σ { let mass = 2 * m[i]; let mut part = w[ip] * m[p]; part /= mass; part * v[p] };
+            let by_another = Σ m[p] / zero;
+            (Σ { (m[i] == 0) as i32 }, min(by_another))
+        })?
+        .get()?;
+        assert_eq!((empty, infinite), (3, f64::INFINITY));
+        g2p!(grid => i, points => p, w => ip, { m[p] = norm(Σ w[ip] * v[i]); })?;
+        assert!((points.get(|p| p.m)?[0] - 10.0).abs() < 1e-13);
+        Ok(())
+    });
+}

@@ -321,6 +321,16 @@ impl Expr {
         }
     }
 
+    /// Whether this reads the item of `set`, or one of `locals`.
+    pub fn depends_on(&self, set: SetId, locals: &[LocalId]) -> bool {
+        self.walk().any(|part| match &part.kind {
+            Kind::Field(field, _) => field.set == set,
+            Kind::OfNode(_, grid) => *grid == set,
+            Kind::Local(id) => locals.contains(id),
+            _ => false,
+        })
+    }
+
     /// Whether the value may be a multiple of `I`, which needs converting where a matrix is due.
     pub fn may_be_identity(&self, locals: &[Local]) -> bool {
         let may = |part: &Expr| part.may_be_identity(locals);

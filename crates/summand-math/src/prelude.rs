@@ -8,3 +8,10 @@ pub use crate::{cbrt, exp, ln, log10, pow, powi, sqrt};
 pub use crate::{cross, cross2, ddot, dot, hadamard, norm, norm_squared, normalize, outer, perp};
 pub use crate::{det, dev, diag, diagonal, inv, skew, sym, tr, transpose};
 pub use crate::{polar, svd, sym_eigen};
+
+/// The identity, in a kernel or a `#[func]`. Other code writes `Matrix::identity()`.
+// The macros check that no variable hides this name. A constant would forbid `let I`.
+#[allow(non_snake_case)]
+pub fn I(never: crate::ops::kind::Never<0>) {
+    match never {}
+}

@@ -23,6 +23,11 @@ fn misuse(grid: &mut Nodes, points: &mut Points, w: BSpline<2>) -> Result<()> {
     p2g!(grid => i, points => p, others => q, w => ip, w => iq, { m[i] = Σ 1; })?;
     p2g!(grid => i, points => p, others => q, w => ip, w => iq, { m[i] = Σ w[ip] * w[iq]; })?;
     p2g!(grid => i, points => p, others => q, w => ip, w => iq, { m[i] = Σ w[ip] * m[q]; })?;
+    g2p!(grid => i, other => j, points => p, w => ip, w => jp, {
+        if k[p] > 0 { m[p] = Σ w[ip] * m[i] + Σ w[jp] * m[j]; }
+    })?;
+    each!(points => p, { Σ (2 * m[p]) as f32 })?;
+    each!(points => p, { if log { totals[0] += 1; totals[1] += Σ m[p]; } })?;
     Ok(())
 }
 

@@ -16,6 +16,9 @@ fn misuse(grid: &mut Nodes, points: &mut Points, w: BSpline<2>) -> Result<()> {
     each!(points => p, { v[p] = position(p); })?;
     each!(grid => i, { m[i] = m[i + [1, 0, 0]]; })?;
     g2p!(grid => i, points => p, w => ip, { v[p] = Σ w[ip] * x[i]; })?;
+    #[allow(non_snake_case)]
+    let I = 2.5_f64;
+    each!(points => p, { v[p] = I * v[p]; })?;
     Ok(())
 }
 

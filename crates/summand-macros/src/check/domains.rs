@@ -16,6 +16,7 @@ pub fn plan(header: &Header, kernel: &Kernel) -> Result<Plan> {
         kernel,
         domains: vec![None; kernel.locals.len()],
         sums: vec![Range::Items; kernel.sums],
+        node_locals: vec![Vec::new(); kernel.sums],
         scatters: header.kind == Macro::P2g,
         has_gathered: false,
     };
@@ -48,7 +49,7 @@ pub fn plan(header: &Header, kernel: &Kernel) -> Result<Plan> {
             );
         }
     }
-    Ok(Plan { domains, sums: planner.sums, turn })
+    Ok(Plan { domains, sums: planner.sums, node_locals: planner.node_locals, turn })
 }
 
 /// A place where an expression depends on a set's index.
@@ -76,6 +77,7 @@ struct Planner<'a> {
     /// For each local, the set over which it varies.
     domains: Vec<Option<SetId>>,
     sums: Vec<Range>,
+    node_locals: Vec<Vec<LocalId>>,
     /// Whether sums over a stencil now lead into nodes.
     scatters: bool,
     has_gathered: bool,
@@ -170,6 +172,9 @@ impl Planner<'_> {
                 None => ranged.push(site),
             }
         }
+        if own.is_empty() && domain.is_some() {
+            each_adds_a_sum(statement)?;
+        }
         let over_nodes = domain.is_some_and(|domain| self.header.is_grid(domain.set));
         if self.header.kind == Macro::G2p2g
             && over_nodes
@@ -179,10 +184,30 @@ impl Planner<'_> {
         }
         for site in &ranged {
             self.sums[site.sum.id] = self.range(site, &mut domain)?;
+            if let Range::Scatter(id) = self.sums[site.sum.id] {
+                let grid = self.header.relations[id].grid;
+                self.node_locals[site.sum.id] = self.locals_over(grid, &site.sum.term);
+            }
         }
         self.vary(&declared, domain);
         self.vary(&assigned([statement]), domain);
         Ok(domain)
+    }
+
+    /// The locals that depend on `set`, those that `term` declares included.
+    fn locals_over(&self, set: SetId, term: &Expr) -> Vec<LocalId> {
+        let mut locals =
+            Vec::from_iter((0..self.domains.len()).filter(|&id| self.domains[id] == Some(set)));
+        for part in term.walk() {
+            match &part.kind {
+                Kind::Let(binding) if part.depends_on(set, &locals) => {
+                    locals.extend(&binding.binds)
+                }
+                Kind::Assign(_) if part.depends_on(set, &locals) => locals.extend(assigned([part])),
+                _ => {}
+            }
+        }
+        locals
     }
 
     fn vary(&mut self, locals: &[LocalId], domain: Option<Mention>) {
@@ -339,6 +364,22 @@ impl Planner<'_> {
              over `{actual}`; {advice}"
         )
     }
+}
+
+/// In a statement that only a `Σ` makes run for each item, any other addition would be repeated.
+fn each_adds_a_sum(statement: &Expr) -> Result<()> {
+    for part in statement.walk() {
+        if let Kind::Assign(Assign { root: Root::Table(..), value, .. }) = &part.kind
+            && !matches!(value.kind, Kind::Sum(_))
+        {
+            refuse!(
+                part.span,
+                "a sum in the same branch, loop or block would repeat this for each of its items; \
+                 write `Σ` here too, or move this to a statement of its own"
+            );
+        }
+    }
+    Ok(())
 }
 
 /// The weights and offsets in a term.

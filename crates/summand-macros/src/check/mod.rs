@@ -9,6 +9,7 @@ use syn::Result;
 pub use self::structure::structure;
 use crate::header::{Header, RelationId, SetId};
 use crate::parse::Kernel;
+use crate::tree::LocalId;
 
 /// What the statements and sums of a kernel run over.
 pub struct Plan {
@@ -16,6 +17,8 @@ pub struct Plan {
     pub domains: Vec<Option<SetId>>,
     /// By the id of the sum.
     pub sums: Vec<Range>,
+    /// By the id of a sum into nodes, the locals of its term that depend on the node.
+    pub node_locals: Vec<Vec<LocalId>>,
     /// The first statement of the second half of a `g2p2g!`.
     pub turn: Option<usize>,
 }

@@ -4,6 +4,7 @@ use proc_macro2::{Span, TokenStream};
 
 use super::operators::Operand;
 use super::{Expander, Want, numbered};
+use crate::header::SetId;
 use crate::tree::{Assign, Let, Operator, Root, Step};
 
 impl Expander<'_> {
@@ -51,6 +52,7 @@ impl Expander<'_> {
             }
         }
         let operator = assign.operator.filter(|_| !adds_to_table);
+        let operator = operator.map(|(operator, at)| (operator, self.divider(&assign.value), at));
         let store = match &assign.root {
             Root::Local(id) => {
                 let name = self.local(*id, span);
@@ -81,7 +83,7 @@ impl Expander<'_> {
         old: TokenStream,
         path: &[Step],
         depth: usize,
-        operator: Option<(Operator, Span)>,
+        operator: Option<(Operator, Option<SetId>, Span)>,
         value: Operand,
     ) -> TokenStream {
         match (path.get(depth), operator, value) {
@@ -104,8 +106,8 @@ impl Expander<'_> {
                     #private::ops::with_index(__whole, #key, #new)
                 }))
             }
-            (None, Some((operator, span)), value) => {
-                self.operate(operator, [Operand::Value(old), value], span)
+            (None, Some((operator, divider, span)), value) => {
+                self.operate(operator, [Operand::Value(old), value], divider, span)
             }
             (None, None, Operand::Value(value)) => value,
             (None, None, Operand::Literal(value, span)) => {

@@ -1,6 +1,6 @@
 //! Values: literals, captures, calls and data.
 
-use proc_macro2::{Span, TokenStream};
+use proc_macro2::{Ident, Span, TokenStream};
 use quote::ToTokens;
 
 use super::operators::Operand;
@@ -56,7 +56,10 @@ impl Expander<'_> {
         let span = expr.span;
         let of_parts = if want == Want::Sibling { Want::Nothing } else { want };
         match &expr.kind {
-            Kind::Identity => code!(span => __real.identity()),
+            Kind::Identity => {
+                let name = Ident::new("I", span);
+                code!(span => __real.identity(&#name))
+            }
             Kind::Local(id) => self.local(*id, span).into_token_stream(),
             Kind::Capture(capture) => self.capture(capture, span),
             Kind::Unary(operator, operand) => {

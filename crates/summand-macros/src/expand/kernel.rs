@@ -12,7 +12,7 @@ use crate::tree::{
 
 pub fn kernel(header: &Header, kernel: &Kernel, plan: &Plan) -> TokenStream {
     let here = Span::call_site();
-    let mut expander = Expander::new(&kernel.locals, None, &plan.sums);
+    let mut expander = Expander::new(&kernel.locals, None, Some((header, plan)));
     let mut body = expander.filters(kernel);
     let turn = plan.turn.unwrap_or(kernel.statements.len());
     let (first, second) = kernel.statements.split_at(turn);
@@ -202,9 +202,13 @@ impl Expander<'_> {
     }
 
     pub(super) fn sum(&mut self, sum: &Sum, want: Want, span: Span) -> TokenStream {
+        let (header, plan) = self.kernel.expect("only kernels have sums");
+        if let Range::Scatter(relation) = plan.sums[sum.id] {
+            self.into_nodes = Some((header.relations[relation].grid, &plan.node_locals[sum.id]));
+        }
         let outer = self.divides_for.take();
         let term = self.expr(&sum.term, want);
-        self.divides_for = outer;
+        (self.divides_for, self.into_nodes) = (outer, None);
         let reduce = match sum.reduce {
             Reduce::Sum => "Sum",
             Reduce::Min => "Min",
@@ -212,7 +216,7 @@ impl Expander<'_> {
         };
         let reduce = Ident::new(reduce, generated(span));
         let reduce = code!(span, private => #private::Reduce::#reduce);
-        let total = match self.ranges[sum.id] {
+        let total = match plan.sums[sum.id] {
             Range::Items => return term,
             Range::Gather(relation) => {
                 let stencil = numbered("stencil", relation, span);

@@ -28,8 +28,8 @@ use quote::format_ident;
 
 pub use self::kernel::kernel;
 pub use self::types::OverReal;
-use crate::check::Range;
-use crate::header::SetId;
+use crate::check::Plan;
+use crate::header::{Header, SetId};
 use crate::parse::Function;
 use crate::tree::{Local, LocalId};
 
@@ -45,7 +45,7 @@ fn numbered(family: &str, number: usize, span: Span) -> Ident {
 
 /// The body of a `#[func]` whose real is `real`.
 pub fn function(function: &Function, real: &Ident) -> TokenStream {
-    let mut expander = Expander::new(&function.locals, Some(real), &[]);
+    let mut expander = Expander::new(&function.locals, Some(real), None);
     let body = expander.expr(&function.body, Want::Place);
     let imports = imports();
     code!(Span::call_site(), private => {
@@ -84,11 +84,14 @@ struct Expander<'a> {
     locals: &'a [Local],
     /// The real of a `#[func]`. A kernel has none.
     real: Option<&'a Ident>,
-    ranges: &'a [Range],
+    /// A `#[func]` has none.
+    kernel: Option<(&'a Header, &'a Plan)>,
     /// What the value of each open scope should be, by the scope's result.
     results: Vec<(LocalId, Want)>,
     /// The set of the statement, which decides what `/` does. The term of a sum has none.
     divides_for: Option<SetId>,
+    /// In the term of a sum into nodes: their set, and the locals that depend on the node.
+    into_nodes: Option<(SetId, &'a [LocalId])>,
     in_basis: bool,
     /// The sums that go before the statement.
     hoisted: TokenStream,
@@ -97,13 +100,18 @@ struct Expander<'a> {
 }
 
 impl<'a> Expander<'a> {
-    fn new(locals: &'a [Local], real: Option<&'a Ident>, ranges: &'a [Range]) -> Self {
+    fn new(
+        locals: &'a [Local],
+        real: Option<&'a Ident>,
+        kernel: Option<(&'a Header, &'a Plan)>,
+    ) -> Self {
         Self {
             locals,
             real,
-            ranges,
+            kernel,
             results: Vec::new(),
             divides_for: None,
+            into_nodes: None,
             in_basis: false,
             hoisted: TokenStream::new(),
             tables: Vec::new(),

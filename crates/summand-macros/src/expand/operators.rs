@@ -4,6 +4,7 @@ use proc_macro2::{Ident, Span, TokenStream};
 
 use super::expr::{host_real, literal};
 use super::{Expander, Want, generated, numbered};
+use crate::header::SetId;
 use crate::tree::{Expr, Kind, Literal, Operator, Unary};
 
 /// A value, or a literal that still waits for its type.
@@ -36,17 +37,26 @@ impl Expander<'_> {
             return self.conditional(left, then, Some(otherwise), Want::Nothing, span);
         }
         let operands = [self.operand(left, Want::Nothing), self.operand(right, Want::Nothing)];
-        self.operate(operator, operands, span)
+        self.operate(operator, operands, self.divider(right), span)
+    }
+
+    /// The set that decides what a division by `divisor` does.
+    pub(super) fn divider(&self, divisor: &Expr) -> Option<SetId> {
+        // A node that only weights of zero reach is empty. Guarding the other divisions of a term
+        // would hide a particle's NaN, and stop the weight from being factored out.
+        let by_node = self.into_nodes.filter(|&(grid, locals)| divisor.depends_on(grid, locals));
+        self.divides_for.or(by_node.map(|(grid, _)| grid))
     }
 
     pub(super) fn operate(
         &self,
         operator: Operator,
         operands: [Operand; 2],
+        divider: Option<SetId>,
         span: Span,
     ) -> TokenStream {
         let name = Ident::new(function_of(operator), generated(span));
-        let function = match (operator, self.divides_for) {
+        let function = match (operator, divider) {
             (Operator::Div, Some(set)) => {
                 let index = numbered("set", set, span);
                 code!(span => #index.divide)

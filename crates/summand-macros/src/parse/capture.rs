@@ -2,9 +2,10 @@
 
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
-use syn::{Expr as Syntax, UnOp};
+use syn::{BinOp, Expr as Syntax, UnOp};
 
 use super::{Parser, unbracketed};
+use crate::expand::code;
 use crate::header::{bare_name, span_of};
 use crate::tokens::{CONTRACT, OUTER};
 use crate::tree::{Capture, Expr, HostSubscript, Kind};
@@ -49,7 +50,7 @@ impl Parser<'_> {
                 let (mut capture, span) = self.chain(&item.expr)?;
                 let key = unbracketed(&item.index);
                 let is_constant = matches!(key, Syntax::Lit(_)) || is_named_constant(key);
-                let (key, then) = (key.to_token_stream(), TokenStream::new());
+                let (key, then) = (host_key(key), TokenStream::new());
                 capture.subscripts.push(HostSubscript { key, is_constant, then });
                 // An entry of a table is already a kernel's value.
                 capture.may_stay = true;
@@ -97,6 +98,19 @@ impl Capture {
     pub(super) fn of(place: &impl ToTokens) -> Self {
         let place = place.to_token_stream();
         Self { place, subscripts: Vec::new(), is_named_constant: false, may_stay: false }
+    }
+}
+
+/// A subscript whose sums and differences cannot overflow, as `k - 1` would in a branch that is
+/// not taken.
+fn host_key(key: &Syntax) -> TokenStream {
+    match unbracketed(key) {
+        Syntax::Binary(both) if matches!(both.op, BinOp::Add(_) | BinOp::Sub(_)) => {
+            let (left, operator, right) = (host_key(&both.left), both.op, host_key(&both.right));
+            let wide = code!(span_of(key), private => #private::HostInteger::wide);
+            code!(span_of(key) => #wide(&(#left)) #operator #wide(&(#right)))
+        }
+        other => other.to_token_stream(),
     }
 }
 

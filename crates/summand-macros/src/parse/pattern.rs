@@ -167,6 +167,18 @@ impl Parser<'_> {
                 Pat::Guard(guarded) => (&*guarded.pat, Some(&*guarded.guard)),
                 pattern => (pattern, None),
             };
+            if let Pat::Ident(name @ syn::PatIdent { subpat: None, .. }) = pattern
+                && guard.is_none()
+                && !names_a_constant(name)
+                && arms.len() + 1 < syntax.arms.len()
+            {
+                let name = &name.ident;
+                refuse!(
+                    name.span(),
+                    "`{name}` is a new name here and matches everything, so later arms never run; \
+                     to compare with it, write `value if value == {name}`"
+                );
+            }
             arms.push(self.scoped(|parser| {
                 let test =
                     parser.test(pattern, &Part { whole, members: Vec::new() }, &mut statements)?;

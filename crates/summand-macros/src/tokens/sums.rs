@@ -118,13 +118,12 @@ impl Uses {
     fn end_of_term(&self, tokens: &[TokenTree], start: usize) -> Result<usize> {
         if let [TokenTree::Group(_), next, rest @ ..] = &tokens[start + 1..]
             && !is_group(&tokens[start + 1], Delimiter::None)
-            && (is_member_dot(next, rest.first())
-                || matches!(next, TokenTree::Ident(word) if word == "as"))
+            && let Some(step) = postfix(next, rest.first())
         {
             refuse!(
                 next.span(),
                 "this could apply to the sum or to each term; \
-                 write `(Σ a).f()` for the sum, or `Σ ((a).f())` for each term"
+                 write `(Σ a){step}` for the sum, or `Σ ((a){step})` for each term"
             );
         }
         let (mut at, mut needs_operand) = (start + 1, true);
@@ -163,6 +162,14 @@ impl Uses {
             refuse!(tokens[at - 1].span(), "a sum needs a whole term, as in `Σ w[ip] * m[p]`");
         }
         Ok(at)
+    }
+}
+
+/// How a message writes the member or the cast that starts at `token`, if one does.
+fn postfix(token: &TokenTree, next: Option<&TokenTree>) -> Option<String> {
+    match token {
+        TokenTree::Ident(word) if word == "as" => Some(format!(" as {}", next?)),
+        _ => is_member_dot(token, next).then(|| ".f()".into()),
     }
 }
 

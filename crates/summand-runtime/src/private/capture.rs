@@ -8,7 +8,7 @@ use std::ops::Deref;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use summand_math::{Int, Lift, Origin, Real, ops};
+use summand_math::{Bool, Fault, Int, Lift, Origin, Real, ops};
 
 use crate::staging::Ambient;
 
@@ -19,7 +19,7 @@ pub struct Capture<'a, T: ?Sized, S> {
     real: Ambient<S>,
 }
 
-/// Any of Rust's integers up to 64 bits.
+/// Any of Rust's integers but `u128`.
 #[diagnostic::on_unimplemented(message = "an index must be an integer, but this is a `{Self}`")]
 pub trait HostInteger {
     /// The value.
@@ -43,7 +43,7 @@ macro_rules! integers {
         }
     )+};
 }
-integers!(i8 i16 i32 i64 isize u8 u16 usize; u32 u64);
+integers!(i8 i16 i32 i64 isize u8 u16 usize; u32 u64 i128);
 
 /// A captured `T` that becomes an `i32`, whichever integer `T` turns out to be.
 pub struct Settled<T, S: Real>(S::Int, PhantomData<T>);
@@ -156,10 +156,15 @@ impl<T: BecomesInt, S: Real> Capture<'_, T, S> {
 }
 
 impl<'a, T: Sequence + ?Sized, S: Real> Capture<'a, T, S> {
-    /// `value[key]`, on the host.
+    /// `value[key]`, on the host. A key out of range fails only if the kernel gets here.
     #[track_caller]
     pub fn item(self, key: impl HostInteger, _: Origin) -> &'a T::Item {
-        &self.value.items()[key.wide() as usize]
+        let items = self.value.items();
+        let Some(item) = usize::try_from(key.wide()).ok().and_then(|key| items.get(key)) else {
+            self.real.truth(false).require(Fault::Index);
+            return items.first().expect("a captured subscript needs at least one item");
+        };
+        item
     }
 }
 

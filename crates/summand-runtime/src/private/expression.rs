@@ -25,11 +25,21 @@ impl<S: Real> Ambient<S> {
         Bool::from_host(value, Origin::Constant)
     }
 
-    /// `I`.
-    pub fn identity(self) -> Identity<S> {
+    /// `I`, given what that name means outside the body.
+    pub fn identity(self, _: &impl IsIdentity) -> Identity<S> {
         Identity(S::whole(1))
     }
 }
+
+/// The prelude's `I`, and no variable that hides it.
+#[diagnostic::on_unimplemented(
+    message = "`I` is the identity here, so your own `I`, a `{Self}`, cannot be captured",
+    label = "give your variable another name"
+)]
+pub trait IsIdentity {}
+
+#[diagnostic::do_not_recommend]
+impl<F: Fn(kind::Never<0>)> IsIdentity for F {}
 
 impl<P: Float> Ambient<Traced<P>> {
     /// `value`, which a `let` says is a `T`.

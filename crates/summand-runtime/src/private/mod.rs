@@ -28,7 +28,7 @@ pub use summand_ir::{Bits, Reduce, Traced, Type, Value as Handle};
 pub use summand_math::{Bool, Enum, HostReal, Leaf, Lift, Number, Origin, Real, Value, Variants};
 pub use summand_math::{ops, outer};
 
-pub use self::capture::{Capture, CaptureAny, LiftSettled};
+pub use self::capture::{Capture, CaptureAny, HostInteger, LiftSettled};
 pub use self::control::*;
 pub use self::expression::*;
 pub use self::sets::*;
