@@ -86,10 +86,10 @@ fn the_host_keeps_its_denormals_after_a_launch() {
 #[test]
 fn a_panic_while_tracing_leaves_the_device_usable() {
     on_every_device(|device| {
-        let (mut points, masses) = (Particles::new(device, [at_rest([0.5; 2])])?, vec![2.0; 3]);
-        let mut launch = |which: usize| each!(points => p, { m[p] += masses[which]; });
-        assert!(std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| launch(3))).is_err());
-        launch(0)?;
+        let mut points = Particles::new(device, [at_rest([0.5; 2])])?;
+        let mut launch = |masses: &[f64]| each!(points => p, { m[p] += masses[0]; });
+        assert!(std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| launch(&[]))).is_err());
+        launch(&[2.0])?;
         assert_eq!(points.get(|p| p.m)?, [3.0]);
         Ok(())
     });
