@@ -88,7 +88,7 @@ impl Args {
         points: &mut Particles<Point>,
     ) -> Result<()>
     where
-        BSpline<DEGREE>: Basis<summand::__private::Traced<f32>>,
+        BSpline<DEGREE>: Basis<summand::Traced<f32>>,
     {
         let (w, Δt) = (BSpline::<DEGREE>, 0.0);
         self.time(&format!("{name}, `p2g!`"), items, || {

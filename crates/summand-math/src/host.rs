@@ -79,6 +79,8 @@ macro_rules! host_number {
 
             #[inline]
             fn whole(value: i64) -> Self {
+                let keeps_sign = value >= 0 || (-1i64 as Self) < Self::default();
+                assert!(keeps_sign, "{value} is negative, but stands for a `u32`");
                 value as Self
             }
 

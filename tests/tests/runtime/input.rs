@@ -127,3 +127,24 @@ fn functions_that_call_each_other_are_refused() {
         Ok(())
     });
 }
+
+#[test]
+fn a_negative_literal_is_no_u32() {
+    on_every_device(|device| {
+        let (points, count) = (Particles::new(device, [at_rest([1.0, 1.0])])?, 3u32);
+        assert_fails(each!(points => p, { Σ (count > -1) }), "-1 is negative");
+        assert_eq!(each!(points => p, { Σ (-1 as u32) })?.get()?, u32::MAX);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_pattern_of_one_capital_letter_is_a_constant() {
+    const N: i32 = 2;
+    on_every_device(|device| {
+        let (points, k) = (Particles::new(device, [at_rest([1.0, 1.0])])?, 3);
+        let arm = each!(points => p, { Σ { match (k, k) { (N, _) => 1, (_, _) => 0 } } })?;
+        assert_eq!(arm.get()?, 0);
+        Ok(())
+    });
+}

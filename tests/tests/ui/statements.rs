@@ -24,7 +24,7 @@ fn misuse(points: &mut Points) -> Result<()> {
     each!(points => p, { loop { m[p] = if k[p] > 0 { break } else { 1 }; } })?;
     each!(points => p, { while { k[p] -= 1; k[p] > 0 } {} })?;
     each!(points => p, { match k[p] { Some(_) => {} _ => {} } })?;
-    each!(points => p, { m[p] = match k[p] { N => 1, _ => 0 }; })?;
+    each!(points => p, { m[p] = match k[p] { n => 1, _ => 0 }; })?;
     each!(points => p, { m[p] = 1 m[p] = 2 })?;
     Ok(())
 }

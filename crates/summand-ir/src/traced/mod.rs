@@ -119,6 +119,9 @@ macro_rules! number {
             type Bool = TracedBool;
 
             fn whole(value: i64) -> Self {
+                if Self::TYPE == Type::U32 && value < 0 {
+                    record::fail(format!("{value} is negative, but stands for a `u32`"));
+                }
                 Self::from_erased(Erased::Int(value))
             }
 

@@ -133,7 +133,7 @@ impl Expander<'_> {
         let target = self.cast_target(target);
         match value.kind {
             Kind::Literal(Literal::Whole(whole)) => {
-                code!(span, private => <#target as #private::Number>::whole(#whole))
+                code!(span, private => <#target as #private::Number>::from_erased(#private::Erased::Int(#whole)))
             }
             Kind::Literal(Literal::Real(real)) => {
                 let real = host_real(real, span);

@@ -291,11 +291,10 @@ fn join(operator: Operator, conditions: impl IntoIterator<Item = Expr>) -> Optio
     Some(Kind::Binary(operator, left.into(), right.into()).at(span))
 }
 
-/// Whether a name such as `Snow` or `WALL` is compared with. One letter, such as `J`, is bound.
+/// Whether a name is compared with, as `Snow` and `N` are, rather than bound.
 fn names_a_constant(name: &syn::PatIdent) -> bool {
     let text = name.ident.to_string();
     text.starts_with(|first: char| first.is_ascii_uppercase())
-        && text.len() > 1
         && name.subpat.is_none()
         && name.mutability.is_none()
 }

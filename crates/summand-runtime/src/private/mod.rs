@@ -25,7 +25,9 @@ mod expression;
 mod sets;
 
 pub use summand_ir::{Bits, Reduce, Traced, Type, Value as Handle};
-pub use summand_math::{Bool, Enum, HostReal, Leaf, Lift, Number, Origin, Real, Value, Variants};
+pub use summand_math::{
+    Bool, Enum, Erased, HostReal, Leaf, Lift, Number, Origin, Real, Value, Variants,
+};
 pub use summand_math::{ops, outer};
 
 pub use self::capture::{Capture, CaptureAny, HostInteger, LiftSettled};
