@@ -130,7 +130,7 @@ impl Emitter<'_> {
             }
             Vectors::Patch(plane) => {
                 let first = self.first_node(lane, item);
-                (self.vector_element(self.shifted_frame, first), plane as i32)
+                (self.element(self.shifted_frame, first, VECTOR), plane as i32)
             }
         }
     }

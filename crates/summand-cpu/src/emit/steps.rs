@@ -191,17 +191,10 @@ impl<'a> Emitter<'a> {
         )
     }
 
-    /// `base + index * VECTOR` in a register, since no addressing mode scales that far.
-    pub fn vector_element(&mut self, base: Value, index: Value) -> Value {
-        let offset = self.builder.ins().imul_imm_u(index, VECTOR as i64);
-        let negated = self.builder.ins().ineg(offset);
-        self.builder.ins().isub(base, negated)
-    }
-
     fn stencil(&mut self, ops: &[StencilOp], particle: Value) {
         let (patch, first) = (self.patch(), self.first_node(particle, 0));
         let (nodes, vectors) =
-            (self.vector_element(self.frame, first), self.vector_element(self.frame, particle));
+            (self.element(self.frame, first, VECTOR), self.element(self.frame, particle, VECTOR));
         let scalars = self.element(self.frame, particle, patch.ty.size());
         let (vector, fma) = (vector_type(patch.ty), self.target.has_fma());
         let mut values: Vec<Value> = Vec::with_capacity(ops.len());

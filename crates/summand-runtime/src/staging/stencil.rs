@@ -29,7 +29,7 @@ pub struct Stencil<T, B, const D: usize> {
 pub struct Pair<T, B, const D: usize> {
     basis: B,
     spacing: Traced<T>,
-    /// Cells from the first node to the particle.
+    /// Cells from the particle to the first node.
     distance: [Traced<T>; D],
     /// By axis, then by order of derivative.
     rows: [[Row<T>; 3]; D],
@@ -89,7 +89,7 @@ impl<T: Float, B: Basis<Traced<T>>, const D: usize> Stencil<T, B, D> {
                     let derivatives = differentiate(&basis, from_node(step), scale, order);
                     rows[0].iter_mut().zip(derivatives).for_each(|(row, value)| row[step] = value);
                 }
-                distance[0] = from_node(0);
+                distance[0] = -from_node(0);
             }));
         }
         let handle = emit(Op::Stencil(relation), Type::Void, &first.map(TracedScalar::value));
@@ -255,7 +255,7 @@ impl<T: Float, B: Basis<Traced<T>>, const D: usize> Pair<T, B, D> {
     pub fn offset(&self) -> Vector<Traced<T>, D> {
         Vector(from_fn(|axis| {
             let step = Traced::wrap(emit(Op::Step(axis as u8), Traced::<T>::TYPE, &[]));
-            (step - self.distance[axis]) * self.spacing
+            (step + self.distance[axis]) * self.spacing
         }))
     }
 }
