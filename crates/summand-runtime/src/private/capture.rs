@@ -48,7 +48,7 @@ integers!(i8 i16 i32 i64 isize u8 u16 usize; u32 u64 i128);
 /// A captured `T` that becomes an `i32`, whichever integer `T` turns out to be.
 pub struct Settled<T, S: Real>(S::Int, PhantomData<T>);
 
-/// The last step for a [`Settled`] integer. Its result depends on `T`, so that a name which
+/// The last step for a `Settled` integer. Its result depends on `T`, so that a name which
 /// rustc cannot find does not pass for an integer and cause more errors.
 pub trait LiftSettled: Sized {
     /// The lifted integer.
