@@ -332,6 +332,11 @@ impl Inst {
         Self::new(op, Type::Void, operands)
     }
 
+    /// Whether this computes a scalar from its operands alone.
+    pub fn is_arithmetic(&self) -> bool {
+        self.op.is_pure() && self.ty != Type::Void
+    }
+
     /// The operands that are present.
     #[inline]
     pub fn operands(&self) -> &[Value] {

@@ -139,7 +139,7 @@ impl Kernel {
     pub fn uniform_values(&self) -> Vec<bool> {
         let mut uniform: Vec<bool> = Vec::with_capacity(self.insts.len());
         for inst in &self.insts {
-            let scalar = inst.op.is_pure() && inst.ty != Type::Void;
+            let scalar = inst.is_arithmetic();
             uniform.push(scalar && inst.operands().iter().all(|operand| uniform[operand.index()]));
         }
         uniform
@@ -157,9 +157,12 @@ impl Kernel {
         }
     }
 
-    /// The position after the region that opens at `opener`, and after its phis.
-    pub fn after_region(&self, closers: &[usize], opener: usize) -> usize {
-        let mut end = closers[opener];
+    /// The position after the instruction at `at`, and after the region and phis that it opens.
+    pub fn after(&self, closers: &[usize], at: usize) -> usize {
+        if !self.insts[at].op.opens_region() {
+            return at + 1;
+        }
+        let mut end = closers[at];
         if self.insts[end].op == Op::Else {
             end = closers[end];
         }

@@ -97,8 +97,7 @@ pub(super) fn lower(
 impl Lowering<'_> {
     fn find_uniforms(&mut self, range: Range<usize>) {
         for (value, inst) in self.kernel.walk(range) {
-            let computable =
-                inst.op.is_pure() && inst.ty != Type::Void || matches!(inst.op, Op::Fetch(_));
+            let computable = inst.is_arithmetic() || matches!(inst.op, Op::Fetch(_));
             if computable
                 && inst.operands().iter().all(|operand| self.uniforms.contains_key(operand))
             {
@@ -213,20 +212,13 @@ impl Lowering<'_> {
                 Op::Sum => self.sum(at),
                 _ => self.instruction(value, inst, range.end),
             }
-            at = if inst.op.opens_region() {
-                self.kernel.after_region(&self.closers, at)
-            } else {
-                at + 1
-            };
+            at = self.kernel.after(&self.closers, at);
         }
     }
 
     /// The instructions from `from` to `end` that are not inside a further region.
     pub fn siblings(&self, from: Value, end: usize) -> Vec<(Value, Inst)> {
-        let next = |&at: &usize| match self.kernel.insts.get(at)?.op.opens_region() {
-            true => Some(self.kernel.after_region(&self.closers, at)),
-            false => Some(at + 1),
-        };
+        let next = |&at: &usize| (at < end).then(|| self.kernel.after(&self.closers, at));
         let places = std::iter::successors(Some(from.index()), next).take_while(|&at| at < end);
         places.map(|at| (Value(at as u32), self.kernel.insts[at])).collect()
     }
@@ -239,7 +231,7 @@ impl Lowering<'_> {
             let inverse = self.not(condition);
             self.when(inverse, |lowering| lowering.block(divider + 1..end));
         }
-        for (phi, inst) in self.kernel.walk(end + 1..self.kernel.after_region(&self.closers, at)) {
+        for (phi, inst) in self.kernel.walk(end + 1..self.kernel.after(&self.closers, at)) {
             let (a, b) = (self.get(inst.args[0]), self.get(inst.args[1]));
             let merged = self.select(condition, a, b);
             self.ids.insert(phi, merged);

@@ -24,7 +24,7 @@ use crate::plan::Plan;
 use crate::workers::{FlushDenormals, Workers};
 
 pub struct Compiled {
-    kernel: Verified,
+    kernel: Arc<Verified>,
     plans: Vec<Plan>,
     code: Code,
     workers: Arc<Workers>,
@@ -44,7 +44,15 @@ impl Compiled {
     pub fn new(kernel: Verified, plans: Vec<Plan>, code: Code, workers: Arc<Workers>) -> Self {
         let (frames, uniforms) =
             (plans.iter().map(|_| Vec::new()).collect(), vec![Bits(0); kernel.insts.len()]);
-        Self { kernel, plans, code, workers, frames, uniforms, tally: Tally::default() }
+        Self {
+            kernel: Arc::new(kernel),
+            plans,
+            code,
+            workers,
+            frames,
+            uniforms,
+            tally: Tally::default(),
+        }
     }
 
     fn compute_uniforms(&mut self, phase: usize, arguments: &[Bits], tables: &[&mut Vec<Bits>]) {
@@ -73,7 +81,7 @@ impl Compiled {
         tables: &[&mut Vec<Bits>],
         geometry: &[summand_ir::Frame],
     ) -> Result<Vec<Report>> {
-        let (kernel, plan) = (&*self.kernel, &self.plans[number]);
+        let (kernel, plan) = (&**self.kernel, &self.plans[number]);
         let own = kernel.set_of(plan.domain);
         let (mut own_set, mut grids, mut particles) = (None, Vec::new(), Vec::new());
         for (n, set) in sets.iter_mut().enumerate() {
@@ -138,8 +146,8 @@ impl Program for Compiled {
                 Set::Particles(particles)
             });
         }
-        let declared = self.kernel.tables.clone();
-        with_host_tables(&declared, tables, |tables| {
+        let kernel = self.kernel.clone();
+        with_host_tables(&kernel.tables, tables, |tables| {
             for phase in 0..self.plans.len() {
                 self.compute_uniforms(phase, arguments, tables);
                 let reports = self.run_phase(phase, &mut own, tables, frames)?;

@@ -51,7 +51,7 @@ impl Machine<'_> {
                     continue;
                 }
             }
-            at = self.kernel.after_region(self.closers, at);
+            at = self.kernel.after(self.closers, at);
         }
         true
     }
@@ -69,7 +69,7 @@ impl Machine<'_> {
             (self.get(self.kernel.insts[at].args[0]).is_true(), self.closers[at]);
         let end = self.closers[divider];
         self.block(if taken { at + 1..divider } else { divider + 1..end });
-        for (phi, inst) in self.kernel.walk(end + 1..self.kernel.after_region(self.closers, at)) {
+        for (phi, inst) in self.kernel.walk(end + 1..self.kernel.after(self.closers, at)) {
             self.values[phi.index()] = self.get(inst.args[usize::from(!taken)]);
         }
     }

@@ -17,8 +17,7 @@ pub(super) fn hoist_from_sums(kernel: &Kernel) -> Kernel {
         }
         let mut staying = Vec::new();
         while at < closers[sum.index()] {
-            let opens = kernel.insts[at].op.opens_region();
-            let unit = at..if opens { kernel.after_region(&closers, at) } else { at + 1 };
+            let unit = at..kernel.after(&closers, at);
             at = unit.end;
             let stays = kernel.insts[unit.clone()].iter().any(|inst| match inst.op {
                 Op::Step(_) | Op::Tap(..) | Op::Index(_) | Op::Term(_) | Op::Deposit(_) => true,

@@ -105,7 +105,7 @@ impl Simplifier<'_> {
 
     fn branch(&mut self, at: usize) -> usize {
         let old = self.rewrite.old;
-        let (divider, after) = (self.closers[at], old.after_region(&self.closers, at));
+        let (divider, after) = (self.closers[at], old.after(&self.closers, at));
         let (first, second) = (at + 1..divider, divider + 1..self.closers[divider]);
         let condition = self.rewrite.translated(Value(at as u32)).args[0];
         let phis = old.walk(second.end + 1..after);

@@ -22,8 +22,7 @@ pub fn loops(
     for (value, inst) in kernel.walk(0..kernel.insts.len()) {
         let expression = writer.expression(inst);
         // A load is named, since its column may change before it is used.
-        let inline = inst.op.is_pure() && inst.ty != Type::Void
-            || matches!(inst.op, Op::Step(_) | Op::Tap(..));
+        let inline = inst.is_arithmetic() || matches!(inst.op, Op::Step(_) | Op::Tap(..));
         if inline
             && (inst.operands().is_empty()
                 || uses[value.index()] == 1 && expression.len() <= INLINE_LENGTH)

@@ -30,6 +30,14 @@ pub type ParticleIndex<P> = Index<P, Escape>;
 /// What `grid => i` binds.
 pub type NodeIndex<N, const D: usize> = Index<N, Mesh<D>>;
 
+/// Starts a phase for the items that pass a filter.
+pub(super) fn start_phase(domain: Domain, filter: Option<TracedBool>) {
+    effect(Op::Phase(domain), &[]);
+    if let Some(filter) = filter {
+        effect(Op::Only, &[filter.value()]);
+    }
+}
+
 fn declare(binding: &SetBinding, kind: SetKind) -> u32 {
     BINDINGS.with_borrow_mut(|bindings| {
         if bindings.sets.iter().any(|set| Arc::ptr_eq(&set.store, &binding.store)) {
@@ -65,14 +73,7 @@ impl<F: Fields, Kind: Copy> Index<F, Kind> {
 
     /// Starts a statement that runs for each item.
     pub fn statement(self) {
-        self.phase(Domain::Items(self.set));
-    }
-
-    pub(super) fn phase(self, domain: Domain) {
-        effect(Op::Phase(domain), &[]);
-        if let Some(filter) = self.filter {
-            effect(Op::Only, &[filter.value()]);
-        }
+        start_phase(Domain::Items(self.set), self.filter);
     }
 
     /// `field[index]`.

@@ -9,6 +9,7 @@ use summand_ir::{
 };
 use summand_math::{Bool, Dual, Matrix, Number, Origin, Real, Value, Vector};
 
+use super::index::start_phase;
 use super::{Ambient, BINDINGS, NodeIndex, ParticleIndex};
 use crate::{Basis, Escape, Fields, Float, Mesh, Positioned, Sample};
 
@@ -112,27 +113,23 @@ impl<T: Float, B: Basis<Traced<T>>, const D: usize> Stencil<T, B, D> {
 
     /// Reduces a term over each node's particles. It goes between statements.
     pub fn scatter<V: Value>(&self, reduce: Reduce, term: impl FnOnce(&Pair<T, B, D>) -> V) -> V {
-        effect(Op::Phase(Domain::Items(self.particles.0)), &[]);
-        if let Some(filter) = self.particles.1 {
-            effect(Op::Only, &[filter.value()]);
-        }
+        start_phase(Domain::Items(self.particles.0), self.particles.1);
         effect(Op::Sum, &[self.handle]);
-        let channels = map_scalars(term(&self.pair), |scalar, ty| {
-            let channel = record::with(|recording| {
+        let term = term(&self.pair);
+        let first = record::with(|recording| recording.kernel.channels.len() as u32);
+        super::each_scalar(term, |place, scalar| {
+            record::with(|recording| {
+                let ty = recording.kernel[scalar].ty;
                 recording.kernel.channels.push(Channel { ty, reduce });
-                recording.kernel.channels.len() as u32 - 1
             });
-            effect(Op::Deposit(channel), &[scalar]);
-            scalar
+            effect(Op::Deposit(first + place), &[scalar]);
         });
         effect(Op::End, &[]);
-        effect(Op::Phase(Domain::Items(self.grid.0)), &[]);
-        let count = record::with(|recording| recording.kernel.channels.len() as u32);
-        let mut channel = count;
-        super::each_scalar(channels, |_, _| channel -= 1);
-        map_scalars(channels, |_, ty| {
-            channel += 1;
-            emit(Op::Received(channel - 1), ty, &[])
+        start_phase(Domain::Items(self.grid.0), None);
+        let mut next = first;
+        map_scalars(term, |_, ty| {
+            next += 1;
+            emit(Op::Received(next - 1), ty, &[])
         })
     }
 
@@ -180,7 +177,7 @@ fn admit<T: Float, P, const D: usize>(p: ParticleIndex<P>, relation: u32, frame:
 where
     P: Positioned<Position = Vector<T, D>>,
 {
-    p.phase(Domain::Outside(relation));
+    start_phase(Domain::Outside(relation), p.filter);
     let demand = |holds: TracedBool| {
         holds.check(Fault::Escaped, &[TracedInt::<i32>::whole(relation.into()).value()])
     };

@@ -11,8 +11,7 @@ pub(super) fn by_relation(kernel: &Kernel) -> Result<Kernel, PassError> {
     for (_, range) in kernel.phases() {
         let (mut at, mut current, mut opening) = (range.start, None, Vec::new());
         while at < range.end {
-            let opens = kernel.insts[at].op.opens_region();
-            let unit = at..if opens { kernel.after_region(&closers, at) } else { at + 1 };
+            let unit = at..kernel.after(&closers, at);
             let sums = kernel.insts[unit.clone()].iter().filter(|inst| inst.op == Op::Sum);
             let mut relations = sums.map(|sum| kernel.relation_of(sum.args[0]).0);
             if let Some(relation) = relations.next() {
